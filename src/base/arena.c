@@ -1,0 +1,96 @@
+#include "base/arena.h"
+
+#include <setjmp.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { BLOCK_SIZE = 64 * 1024, ALIGNMENT = 16 };
+
+struct arena_block {
+  struct arena_block *next;
+  size_t used, size;
+  _Alignas(ALIGNMENT) unsigned char bytes[];
+};
+
+struct arena_escape {
+  jmp_buf jump;
+  volatile weft_status status;
+};
+
+weft_status arena_run(arena *pool, void (*work)(void *context), void *context) {
+  struct arena_escape escape = {.status = WEFT_OK};
+  struct arena_escape *outer = pool->escape;
+  pool->escape = &escape;
+  if (setjmp(escape.jump) == 0) work(context);
+  pool->escape = outer;
+  return escape.status;
+}
+
+void arena_abandon(arena *pool, weft_status status) {
+  pool->escape->status = status;
+  longjmp(pool->escape->jump, 1);
+}
+
+void arena_fail(arena *pool, weft_status status, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  fail_with(status, format, arguments);
+  va_end(arguments);
+  arena_abandon(pool, status);
+}
+
+static struct arena_block *add_block(arena *pool, size_t needed) {
+  bool large = needed > BLOCK_SIZE / 4;
+  size_t size = large ? needed : BLOCK_SIZE;
+  struct arena_block *block = calloc(1, sizeof *block + size);
+  if (!block) arena_abandon(pool, fail_out_of_memory());
+  block->size = size;
+
+  // A large piece gets a block of its own, behind the one that still has room.
+  struct arena_block **place = large && pool->blocks ? &pool->blocks->next : &pool->blocks;
+  block->next = *place;
+  *place = block;
+  return block;
+}
+
+void *arena_alloc(arena *pool, size_t count, size_t size) {
+  size_t needed = 0;
+  if (__builtin_mul_overflow(count, size, &needed) || needed > SIZE_MAX / 2)
+    arena_abandon(pool, fail_out_of_memory());
+  needed = (needed + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+
+  struct arena_block *block = pool->blocks;
+  if (!block || block->size - block->used < needed) block = add_block(pool, needed);
+  void *piece = block->bytes + block->used;
+  block->used += needed;
+  return piece;
+}
+
+void *arena_copy(arena *pool, const void *from, size_t size) {
+  void *copy = arena_alloc(pool, size, 1);
+  if (size) memcpy(copy, from, size);
+  return copy;
+}
+
+char *arena_string(arena *pool, const char *from, size_t length) {
+  char *copy = arena_alloc(pool, length + 1, 1);
+  if (length) memcpy(copy, from, length);
+  return copy;
+}
+
+void *arena_grow(arena *pool, void *items, size_t count, size_t *capacity, size_t size) {
+  if (count < *capacity) return items;
+  size_t larger = count < 4 ? 8 : 2 * count;
+  void *moved = arena_alloc(pool, larger, size);
+  if (count) memcpy(moved, items, count * size);
+  *capacity = larger;
+  return moved;
+}
+
+void arena_free(arena *pool) {
+  while (pool->blocks) {
+    struct arena_block *block = pool->blocks;
+    pool->blocks = block->next;
+    free(block);
+  }
+}

@@ -1,0 +1,20 @@
+// Failures: a status, and a sentence for weft_last_error().
+#ifndef WEFT_BASE_ERROR_H
+#define WEFT_BASE_ERROR_H
+
+#include "weft.h"
+
+#include <stdarg.h>
+
+#define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+// Longer messages are cut. The space is fixed, so that reporting a failure cannot fail.
+enum { ERROR_CAPACITY = 8192 };
+
+// Leaves the message for this thread and returns status. An argument may be weft_last_error() itself.
+weft_status fail(weft_status status, const char *format, ...) PRINTF_LIKE(2, 3);
+weft_status fail_with(weft_status status, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+weft_status fail_out_of_memory(void);
+
+#endif

@@ -1,0 +1,21 @@
+// OpenCL C to IR. Both functions work inside arena_run(pool), and their results live in that arena.
+#ifndef WEFT_FRONT_FRONT_H
+#define WEFT_FRONT_FRONT_H
+
+#include "ir/lower.h"
+
+typedef struct {
+  const char *path; // Named in messages, and where #include "..." looks first. NULL for source from memory.
+  const char *bytes;
+  size_t length;
+  const char *const *options; // As the user gave them, NULL-ended; or NULL.
+} front_input;
+
+// A verified, fused and analysed module that does not refer to `input`. Appends any warnings, each ending in
+// a newline. A bad option is WEFT_ERROR_ARGUMENT, bad source WEFT_ERROR_COMPILE.
+ir_module *front_compile(arena *pool, const front_input *input, text *warnings);
+
+// Compiles stdlib/maths/NAME.cl, with WEFT_HAS_FMA as 0 or 1, and gives its weft_NAME_f32 or weft_NAME_f64.
+ir_maths_finder front_find_maths;
+
+#endif

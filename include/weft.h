@@ -1,9 +1,33 @@
 // weft: write a kernel once, run it on the CPU, CUDA and OpenCL.
+//
+// - A call that can fail returns a weft_status, and sets its outputs on success only.
+// - Handles are reference-counted and may be used from several threads. A handle that a call gives through
+//   `out` is the caller's to release, at any time: queued work keeps what it needs. Releasing NULL does
+//   nothing.
+// - Launches and copies return at once, and take effect in the order of the calls wherever they share a
+// buffer.
+// - Work that fails poisons the buffers that it may write: using one gives that failure, until it is wholly
+//   overwritten by a write, a fill or a copy.
+// - The weft_*_info structs belong to weft, last as long as their handle, and may gain fields at the end.
 #ifndef WEFT_H
 #define WEFT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define WEFT_VERSION "0.1.0"
+
+typedef struct weft_device weft_device;
+typedef struct weft_buffer weft_buffer;
+typedef struct weft_module weft_module;
+typedef struct weft_kernel weft_kernel;
+typedef struct weft_queue weft_queue;
+typedef struct weft_event weft_event;
 
 typedef enum {
   WEFT_OK = 0,
@@ -18,8 +42,76 @@ typedef enum {
   WEFT_ERROR_INTERNAL     // A bug in weft.
 } weft_status;
 
+// This thread's last failure.
+const char *weft_last_error(void);
+// The WEFT_VERSION of the library in use.
+const char *weft_version(void);
+
+// ---- Settings, for the whole process ----
+
+// Each of these three yields to its environment variable. NULL or 0 restores the default.
+// The C compiler for `cpu`, with any arguments (WEFT_CC). By default the first of cc, gcc and clang.
+weft_status weft_set_compiler(const char *command);
+// The folder of compiled code (WEFT_CACHE_DIR). By default weft/ in the user's cache folder.
+weft_status weft_set_cache_dir(const char *path);
+// The threads of a `cpu` launch (WEFT_THREADS). By default one for each processor that the process may use.
+weft_status weft_set_threads(int count);
+
 typedef enum {
-  WEFT_BOOL,
+  WEFT_OUTPUT_PRINT,  // What a kernel wrote with printf.
+  WEFT_OUTPUT_WARNING // One sentence, with no newline.
+} weft_output;
+
+// Receives text on a thread that is inside a call to weft, at the latest in the wait for the work that made
+// it. It must return normally. Without one, weft prints nothing.
+typedef void weft_output_handler(weft_output kind, const char *text, size_t length, void *context);
+void weft_set_output_handler(weft_output_handler *handler, void *context);
+
+// Polled about every 50 ms by a thread that waits. It must return normally. If it returns true, the wait
+// gives WEFT_ERROR_CANCELLED, after stopping the awaited work. Work that a GPU has been handed runs on.
+typedef bool weft_interrupt_handler(void *context);
+void weft_set_interrupt_handler(weft_interrupt_handler *handler, void *context);
+
+// ---- Devices ----
+
+typedef enum {
+  WEFT_DEVICE_CPU,
+  WEFT_DEVICE_INTEGRATED_GPU,
+  WEFT_DEVICE_DISCRETE_GPU,
+  WEFT_DEVICE_OTHER
+} weft_device_kind;
+
+typedef struct {
+  const char *name;   // As weft_device_open() takes it: "cpu", "cuda:0".
+  const char *driver; // "cpu", "check", "cuda" or "opencl".
+  const char *model;  // The hardware's own name.
+  const char *detail; // The instruction set, compute capability or platform.
+  weft_device_kind kind;
+  uint32_t units;     // Processors or multiprocessors.
+  uint32_t megahertz; // 0 if unknown.
+  uint64_t memory_bytes, max_buffer_bytes;
+  uint64_t local_bytes;                 // The local memory that a group may use.
+  size_t max_group_items, max_group[3]; // In all, and along each axis.
+  bool has_doubles, has_atomics64, has_unified_memory;
+} weft_device_info;
+
+// The devices of this machine, from 0; NULL past the last. Loads every driver, but opens no device.
+const weft_device_info *weft_device_list(size_t index);
+
+// "cpu", "check", "cuda:N" or "opencl:N", where ":0" may be left off; "gpu", the best GPU with doubles;
+// "auto", that or else "cpu"; or NULL for WEFT_DEVICE, else "cpu". Only the driver asked for is loaded. A
+// device has one handle, so handles compare with ==, and it stays open until the library is unloaded.
+weft_status weft_device_open(const char *name, weft_device **out);
+const weft_device_info *weft_device_describe(const weft_device *device);
+// Waits for all the work given to the device so far. Gives the first failure that no call has given yet.
+weft_status weft_device_sync(weft_device *device);
+void weft_device_retain(weft_device *device);
+void weft_device_release(weft_device *device);
+
+// ---- Buffers ----
+
+typedef enum {
+  WEFT_BOOL, // One byte, 0 or 1.
   WEFT_I8,
   WEFT_I16,
   WEFT_I32,
@@ -32,7 +124,208 @@ typedef enum {
   WEFT_F64
 } weft_dtype;
 
-// This thread's last failure.
-const char *weft_last_error(void);
+// In bytes, and "bool", "i8" ... "f64". 0 and NULL for what is no dtype.
+size_t weft_dtype_size(weft_dtype dtype);
+const char *weft_dtype_name(weft_dtype dtype);
+
+// Flags of a buffer.
+enum {
+  WEFT_COLUMN_MAJOR = 1,  // The first index is the fastest, as in R. Kernels see memory as it is stored.
+  WEFT_UNINITIALIZED = 2, // Without data, the first contents are unspecified.
+  WEFT_UNIFIED = 4,       // The host can address it too: see weft_buffer_data(). Needs has_unified_memory.
+  WEFT_READ_ONLY = 8      // Work that may write it is refused.
+};
+
+typedef struct {
+  weft_device *device;
+  weft_dtype dtype;
+  int rank; // 0 holds one element.
+  const int64_t *shape;
+  size_t count, bytes;
+  unsigned flags;
+} weft_buffer_info;
+
+// Row-major. `data` is copied; NULL gives zeros. A NULL device is that of weft_device_open(NULL).
+weft_status weft_buffer_create(weft_device *device, weft_dtype dtype, int rank, const int64_t *shape,
+                               const void *data, weft_buffer **out);
+weft_status weft_buffer_create_with(weft_device *device, weft_dtype dtype, int rank, const int64_t *shape,
+                                    const void *data, unsigned flags, weft_buffer **out);
+// A buffer on `cpu` or `check` that uses the caller's memory, aligned for its dtype, in place. Touch the
+// memory only while the buffer is ready. Unless NULL, release(context) is called, on any thread, once weft
+// has finished with it. Work on two buffers that wrap the same memory is not ordered.
+weft_status weft_buffer_wrap(weft_device *device, weft_dtype dtype, int rank, const int64_t *shape,
+                             void *memory, unsigned flags, void (*release)(void *context), void *context,
+                             weft_buffer **out);
+const weft_buffer_info *weft_buffer_describe(const weft_buffer *buffer);
+
+// `first` and `count` are in elements, as stored. Both have finished with the caller's memory on return.
+weft_status weft_buffer_read(weft_buffer *buffer, size_t first, size_t count, void *to);
+weft_status weft_buffer_write(weft_buffer *buffer, size_t first, size_t count, const void *from);
+
+// Waits for all the work that uses the buffer so far, and gives its failure if it is poisoned.
+weft_status weft_buffer_wait(weft_buffer *buffer);
+// Whether weft_buffer_wait() would return at once.
+bool weft_buffer_is_ready(weft_buffer *buffer);
+// Waits likewise, then gives the address of a buffer on `cpu` or `check`, or of a unified one.
+weft_status weft_buffer_data(weft_buffer *buffer, void **out);
+// Locks a `cpu` buffer's pages for as long as it lives, so that copies to and from `device` are faster and do
+// not hold up the caller. Does nothing where the device has no use for it.
+weft_status weft_buffer_pin(weft_buffer *buffer, weft_device *device);
+void weft_buffer_retain(weft_buffer *buffer);
+void weft_buffer_release(weft_buffer *buffer);
+
+// ---- Modules and kernels, which belong to no device ----
+
+typedef struct {
+  const char *warnings; // The compiler's, each ending in a newline; or "".
+  size_t kernel_count;
+  const char *const *kernel_names; // In the order of the source.
+} weft_module_info;
+
+// Options, NULL-ended or NULL: -DNAME=VALUE, -IDIR, --unchecked, --ragged and OpenCL's -cl-*.
+weft_status weft_module_compile(const char *source, const char *const *options, weft_module **out);
+weft_status weft_module_compile_file(const char *path, const char *const *options, weft_module **out);
+const weft_module_info *weft_module_describe(const weft_module *module);
+// The text that weft generates for the target "ir", "c", "cuda" or "opencl": for the named kernel, or for
+// all if NULL. `group` is three sizes; if NULL, a kernel that needs one is shown for its required group, else
+// for 64 items. Needs no device. Free the text with weft_free().
+weft_status weft_module_emit(weft_module *module, const char *kernel, const char *target, const size_t *group,
+                             char **out);
+void weft_free(void *text);
+void weft_module_retain(weft_module *module);
+void weft_module_release(weft_module *module);
+
+typedef enum {
+  WEFT_PARAMETER_SCALAR, // Takes weft_arg_int(), weft_arg_uint() or weft_arg_float().
+  WEFT_PARAMETER_BUFFER, // A __global or __constant pointer: weft_arg_buffer().
+  WEFT_PARAMETER_LOCAL,  // A __local pointer: weft_arg_local().
+  WEFT_PARAMETER_BYTES   // A struct or vector by value: weft_arg_bytes().
+} weft_parameter_kind;
+
+typedef struct {
+  const char *name;
+  const char *type; // "__global const float4 *"
+  weft_parameter_kind kind;
+  weft_dtype dtype;    // Of the scalar, the pointee or one lane of it. WEFT_U8 if is_opaque.
+  uint32_t lanes;      // 1, or the width of a vector (3 takes the room of 4).
+  size_t element_size; // Of the value or pointee, in bytes.
+  bool is_opaque;      // A struct, union or void.
+  bool reads, writes;  // What the kernel may do through a pointer.
+} weft_parameter_info;
+
+typedef struct {
+  const char *name;
+  const char *signature; // "scale(__global double *x, double by)"
+  size_t parameter_count;
+  const weft_parameter_info *const *parameters;
+  size_t required_group[3]; // reqd_work_group_size, or zeros.
+  bool needs_group;         // It has barriers or local memory, so weft will not choose its group.
+  uint64_t local_bytes;     // Of its __local declarations.
+} weft_kernel_info;
+
+// The kernel keeps its module alive.
+weft_status weft_module_kernel(weft_module *module, const char *name, weft_kernel **out);
+const weft_kernel_info *weft_kernel_describe(const weft_kernel *kernel);
+void weft_kernel_retain(weft_kernel *kernel);
+void weft_kernel_release(weft_kernel *kernel);
+
+// ---- Launches ----
+
+// Axis 0 is the fastest; entries past the rank, which is 1 to 3, are ignored. With the group all 0, weft
+// chooses.
+typedef struct {
+  int rank;
+  size_t size[3], group[3], offset[3];
+} weft_range;
+
+typedef enum {
+  WEFT_ARG_BUFFER = 1,
+  WEFT_ARG_INT,
+  WEFT_ARG_UINT,
+  WEFT_ARG_FLOAT,
+  WEFT_ARG_LOCAL,
+  WEFT_ARG_BYTES
+} weft_arg_kind;
+
+typedef struct {
+  weft_arg_kind kind;
+  union {
+    weft_buffer *buffer;
+    int64_t i;
+    uint64_t u;
+    double f;
+    struct {
+      const void *data;
+      size_t size;
+    } bytes;
+    uint64_t reserved[3];
+  } as;
+} weft_arg;
+
+// The dtype must be the pointee's: an f32 buffer also fits a float4 *, a u8 buffer a pointer to a struct, and
+// any buffer a void *. One buffer may be passed twice.
+weft_arg weft_arg_buffer(weft_buffer *buffer);
+// A number is converted to the parameter's type. It is refused if it is out of that type's range, or would
+// lose a fraction.
+weft_arg weft_arg_int(int64_t value);
+weft_arg weft_arg_uint(uint64_t value);
+weft_arg weft_arg_float(double value);
+weft_arg weft_arg_local(size_t bytes);
+// The bytes of a struct, vector or scalar, copied by the launch.
+weft_arg weft_arg_bytes(const void *data, size_t size);
+
+// Checks the arguments, compiles on first use, and queues the kernel. A NULL device is that of the buffers,
+// else that of weft_device_open(NULL). A fault is given by the wait or read that follows.
+weft_status weft_launch(weft_kernel *kernel, weft_device *device, const weft_range *range,
+                        const weft_arg *args, size_t count);
+// Checks and compiles as weft_launch() does, and runs nothing.
+weft_status weft_prepare(weft_kernel *kernel, weft_device *device, const weft_range *range,
+                         const weft_arg *args, size_t count);
+
+// ---- Queues and events, for order beyond what buffers give ----
+
+typedef enum { WEFT_PRIORITY_LOW = -1, WEFT_PRIORITY_NORMAL, WEFT_PRIORITY_HIGH } weft_priority;
+
+// Flags of a queue.
+enum { WEFT_TIMED = 1 }; // Its events know how long their work took.
+
+// Work on a queue runs in the order of the calls. The priority is a hint for when queues compete.
+weft_status weft_queue_create(weft_device *device, weft_priority priority, unsigned flags, weft_queue **out);
+// As weft_device_sync(), for one queue.
+weft_status weft_queue_sync(weft_queue *queue);
+void weft_queue_retain(weft_queue *queue);
+void weft_queue_release(weft_queue *queue);
+
+// The four weft_enqueue calls return at once, and share these parameters, each of which may be NULL.
+//   queue  Without one, the work goes to its buffers' device, and only buffers and `after` order it.
+//   after  NULL-ended events, of any devices, that must end first. If one fails, so does this work.
+//   done   Receives the work's event.
+weft_status weft_enqueue(weft_queue *queue, weft_kernel *kernel, const weft_range *range,
+                         const weft_arg *args, size_t count, weft_event *const *after, weft_event **done);
+// Between buffers of one dtype on any two devices; ranges within one buffer must not overlap. With a wrapped
+// buffer on one side, this is an asynchronous read or write of host memory.
+weft_status weft_enqueue_copy(weft_queue *queue, weft_buffer *to, size_t to_first, weft_buffer *from,
+                              size_t from_first, size_t count, weft_event *const *after, weft_event **done);
+// The value is a number, converted to the dtype as an argument is, or the bytes of one element.
+weft_status weft_enqueue_fill(weft_queue *queue, weft_buffer *buffer, size_t first, size_t count,
+                              weft_arg value, weft_event *const *after, weft_event **done);
+// The callback runs once, on a thread of weft's. It is given WEFT_OK, or the failure of what it waited for,
+// and returns its own outcome. It may queue work, but must not wait for work that follows it. With no
+// callback, the event just joins the others.
+typedef weft_status weft_callback(weft_status status, void *context);
+weft_status weft_enqueue_callback(weft_queue *queue, weft_callback *callback, void *context,
+                                  weft_event *const *after, weft_event **done);
+
+// Waits for the work, and gives its outcome.
+weft_status weft_event_wait(weft_event *event);
+bool weft_event_is_ready(weft_event *event);
+// Waits likewise, then gives the time that the device spent on work of a WEFT_TIMED queue.
+weft_status weft_event_seconds(weft_event *event, double *out);
+void weft_event_retain(weft_event *event);
+void weft_event_release(weft_event *event);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

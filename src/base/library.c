@@ -1,0 +1,34 @@
+#include "base/library.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+weft_status library_open(const char *const *names, shared_library **out) {
+  for (size_t i = 0; names[i]; i++) {
+    void *handle = dlopen(names[i], RTLD_NOW | RTLD_LOCAL);
+    if (handle) {
+      *out = handle;
+      return WEFT_OK;
+    }
+    const char *reason = dlerror();
+    if (i == 0) fail(WEFT_ERROR_UNAVAILABLE, "%s", reason ? reason : names[i]);
+  }
+  return WEFT_ERROR_UNAVAILABLE;
+}
+
+void library_close(shared_library *library) {
+  if (library) dlclose(library);
+}
+
+library_function *library_find(shared_library *library, const char *name) {
+  return (library_function *)dlsym(library, name);
+}
+
+weft_status library_bind(shared_library *library, const library_symbol *symbols, size_t count, void *table) {
+  for (size_t i = 0; i < count; i++) {
+    library_function *function = library_find(library, symbols[i].name);
+    if (!function) return fail(WEFT_ERROR_UNAVAILABLE, "the library has no function `%s`", symbols[i].name);
+    memcpy((char *)table + symbols[i].offset, (const void *)&function, sizeof function);
+  }
+  return WEFT_OK;
+}

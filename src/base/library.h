@@ -1,0 +1,26 @@
+// Shared libraries, loaded at run time.
+#ifndef WEFT_BASE_LIBRARY_H
+#define WEFT_BASE_LIBRARY_H
+
+#include "base/error.h"
+
+typedef struct shared_library shared_library;
+
+// Loads the first of the NULL-ended names or paths that it can. Otherwise WEFT_ERROR_UNAVAILABLE, with the
+// loader's reason for the first.
+weft_status library_open(const char *const *names, shared_library **out);
+void library_close(shared_library *library);
+
+// Cast it to its real type. NULL if the library lacks it.
+typedef void library_function(void);
+library_function *library_find(shared_library *library, const char *name);
+
+typedef struct {
+  const char *name;
+  size_t offset; // Of its function pointer in the table.
+} library_symbol;
+
+// Fills in a struct of function pointers. WEFT_ERROR_UNAVAILABLE names the first that is missing.
+weft_status library_bind(shared_library *library, const library_symbol *symbols, size_t count, void *table);
+
+#endif

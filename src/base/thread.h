@@ -1,0 +1,41 @@
+// Threads, and what they wait on.
+#ifndef WEFT_BASE_THREAD_H
+#define WEFT_BASE_THREAD_H
+
+#include "base/error.h"
+
+#include <pthread.h>
+#include <stdbool.h>
+
+typedef pthread_mutex_t mutex;
+#define MUTEX_INITIALIZER PTHREAD_MUTEX_INITIALIZER
+void mutex_init(mutex *lock);
+void mutex_destroy(mutex *lock);
+void mutex_lock(mutex *lock);
+bool mutex_try_lock(mutex *lock);
+void mutex_unlock(mutex *lock);
+
+typedef pthread_cond_t condition;
+#define CONDITION_INITIALIZER PTHREAD_COND_INITIALIZER
+void condition_init(condition *change);
+// Both may return early.
+void condition_wait(condition *change, mutex *lock);
+void condition_wait_for(condition *change, mutex *lock, double seconds);
+void condition_signal(condition *change);
+void condition_broadcast(condition *change);
+
+// A thread of weft's has a stack of this size, takes no asynchronous signals, and starts in the default
+// floating-point environment.
+enum { THREAD_STACK_BYTES = 64 << 20 };
+typedef pthread_t thread;
+weft_status thread_start(thread *out, void *(*work)(void *context), void *context);
+void thread_join(thread other);
+void thread_yield(void);
+
+// The processors that this process may run on.
+int processor_count(void);
+
+// Has the three called around each later fork(). Any may be NULL.
+void on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
+
+#endif

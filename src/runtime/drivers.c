@@ -1,0 +1,6 @@
+#include "runtime/drivers.h"
+
+// In the order in which devices are listed.
+const driver *const all_drivers[] = {
+    NULL,
+};

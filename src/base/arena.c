@@ -27,6 +27,7 @@ weft_status arena_run(arena *pool, void (*work)(void *context), void *context) {
 }
 
 void arena_abandon(arena *pool, weft_status status) {
+  while (!pool->escape) pool = pool->parent;
   pool->escape->status = status;
   longjmp(pool->escape->jump, 1);
 }
@@ -87,7 +88,15 @@ void *arena_grow(arena *pool, void *items, size_t count, size_t *capacity, size_
   return moved;
 }
 
+arena *arena_scratch(arena *pool) {
+  if (!pool->scratch) pool->scratch = ARENA_NEW(pool, arena);
+  pool->scratch->parent = pool;
+  return pool->scratch;
+}
+
 void arena_free(arena *pool) {
+  if (pool->scratch) arena_free(pool->scratch);
+  pool->scratch = NULL;
   while (pool->blocks) {
     struct arena_block *block = pool->blocks;
     pool->blocks = block->next;

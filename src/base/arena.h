@@ -8,9 +8,10 @@
 #include <stdbool.h>
 
 // A zeroed arena is empty and ready. One thread uses it at a time.
-typedef struct {
+typedef struct arena {
   struct arena_block *blocks;
   struct arena_escape *escape;
+  struct arena *parent, *scratch;
 } arena;
 
 // Calls work(context). Returns WEFT_OK, or the status with which the work was abandoned. May nest.
@@ -26,6 +27,10 @@ void *arena_copy(arena *pool, const void *from, size_t size);
 char *arena_string(arena *pool, const char *from, size_t length);
 char *arena_format(arena *pool, const char *format, ...) PRINTF_LIKE(2, 3);
 void *arena_grow(arena *pool, void *items, size_t count, size_t *capacity, size_t size);
+
+// The arena's one companion, for what a step needs only while it runs. It may be freed and used again at any
+// time, is freed with the arena, and its failures abandon the arena's work.
+arena *arena_scratch(arena *pool);
 
 void arena_free(arena *pool);
 

@@ -97,6 +97,13 @@ ir_instr *ir_emit(ir_builder *b, ir_op op, ir_type type, uint32_t count, ir_inst
   return instr;
 }
 
+void ir_become(ir_builder *b, ir_instr *instr, ir_op op, uint32_t count, ir_instr *const *args) {
+  instr->op = op;
+  instr->flags = 0;
+  instr->count = count;
+  instr->args = arena_copy(b->module->pool, args, count * sizeof(ir_instr *));
+}
+
 ir_instr *ir_statement(ir_builder *b, ir_op op) { return ir_emit(b, op, IR_VOID, 0, NULL); }
 
 ir_instr *ir_const(ir_builder *b, ir_type type, uint64_t bits) {

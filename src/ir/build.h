@@ -67,6 +67,9 @@ ir_instr *ir_jump(ir_builder *b, ir_op break_or_goto, ir_instr *target);
 ir_instr *ir_break_if(ir_builder *b, ir_instr *condition, ir_instr *target);
 ir_instr *ir_return(ir_builder *b, ir_instr *value_or_null);
 
+// Changes an instruction in place, so that its users stay as they are. Its flags are cleared.
+void ir_become(ir_builder *b, ir_instr *instr, ir_op op, uint32_t count, ir_instr *const *args);
+
 // Takes an instruction out of its body, if it is in one.
 void ir_remove(ir_instr *instr);
 // Moves an instruction, in a body or not, to the builder's place.

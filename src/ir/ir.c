@@ -29,6 +29,11 @@ ir_cell ir_type_cell(ir_type type) { return (ir_cell)(IR_CELL_I32 + (type - IR_I
 
 uint32_t ir_access_bytes(const ir_access *access) { return ir_cell_size(access->cell) * access->lanes; }
 
+ir_memory *ir_memory_of(const ir_instr *instr) {
+  if (instr->op == IR_ADDRESS || instr->op == IR_MEMORY_SIZE) return instr->memory;
+  return ir_is_access(instr) ? instr->access.memory : NULL;
+}
+
 int64_t ir_signed_value(const ir_instr *constant) {
   return constant->type == IR_I32 ? (int32_t)constant->bits : (int64_t)constant->bits;
 }

@@ -72,6 +72,7 @@ typedef struct {
   ir_cell cell;
   uint8_t lanes; // Consecutive cells: 1, or 2, 3, 4, 8 or 16 for a vector load or store.
   uint8_t align; // The offset must be a multiple of this: the cell's size or more, at most 16.
+  uint8_t scale; // Only after ir_narrow_offsets(): unless 0, operand 0 is an IR_I32 count of this many bytes.
   bool is_volatile;
   ir_op combine; // IR_ATOMIC: IR_ADD, IR_AND, IR_OR, IR_XOR, IR_FADD, or a minimum or maximum.
 } ir_access;
@@ -249,6 +250,9 @@ static inline bool ir_is_construct(const ir_instr *instr) {
 }
 // Depends on its operands and the launch alone, and cannot fail: it may be moved, repeated or dropped.
 static inline bool ir_is_pure(const ir_instr *instr) { return instr->op <= IR_LAST_PURE; }
+
+// The memory that the instruction names, or NULL.
+ir_memory *ir_memory_of(const ir_instr *instr);
 
 // The value of an IR_CONST: an integer extended by its sign, or a float.
 int64_t ir_signed_value(const ir_instr *constant);

@@ -1,27 +1,34 @@
-cmake_minimum_required(VERSION 3.16)
-project(weft VERSION 0.1.0 LANGUAGES C)
+cmake_minimum_required(VERSION 3.18)
+project(weft VERSION 0.1.0 DESCRIPTION "Numerical kernels on the CPU, CUDA and OpenCL" LANGUAGES C)
 
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
 option(WEFT_TESTS "Build the tests" OFF)
+option(WEFT_BENCH "Build the benchmark" OFF)
 option(WEFT_WERROR "Treat warnings as errors" OFF)
+option(WEFT_INSTALL "Add the install rules" ${top_level})
+set(WEFT_SANITIZE "" CACHE STRING "Sanitisers to build with: address,undefined or thread")
 
+if(top_level AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Debug, Release, RelWithDebInfo or MinSizeRel" FORCE)
+endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
-find_package(Threads REQUIRED)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ${top_level})
+add_compile_options(-Wall -Wextra $<$<BOOL:${WEFT_WERROR}>:-Werror>)
+if(WEFT_SANITIZE)
+  add_compile_options(-fsanitize=${WEFT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${WEFT_SANITIZE})
+endif()
 
-file(GLOB_RECURSE stdlib_files CONFIGURE_DEPENDS stdlib/*.cl stdlib/*.h)
-add_custom_command(
-  OUTPUT embedded_files.c
-  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/stdlib -DOUTPUT=${PROJECT_BINARY_DIR}/embedded_files.c
-          -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  DEPENDS ${stdlib_files} cmake/embed.cmake)
+include(cmake/libraries.cmake)
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-add_library(weft_core STATIC ${core_sources} embedded_files.c)
-target_include_directories(weft_core PUBLIC include src)
-target_compile_options(weft_core PRIVATE -Wall -Wextra $<$<BOOL:${WEFT_WERROR}>:-Werror>)
-target_link_libraries(weft_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
-
+if(WEFT_INSTALL)
+  include(cmake/install.cmake)
+endif()
 if(WEFT_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(WEFT_BENCH)
+  add_subdirectory(bench)
 endif()

@@ -1,0 +1,10 @@
+// The commands that have a file of their own. One that gives false has complained.
+#ifndef WEFT_CLI_COMMANDS_H
+#define WEFT_CLI_COMMANDS_H
+
+#include "request.h"
+
+void command_devices(bool as_json);
+bool command_run(const request *given, weft_module *module);
+
+#endif

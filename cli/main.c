@@ -1,0 +1,123 @@
+#include "commands.h"
+#include "report.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXIT_USAGE = 2 };
+
+static const char help[] =
+    "weft runs OpenCL C kernels on the CPU, CUDA and OpenCL.\n"
+    "\n"
+    "Usage:\n"
+    "  weft devices [--json]                     list the devices of this machine\n"
+    "  weft check FILE                           compile, and list the kernels\n"
+    "  weft emit FILE --target ir|c|cuda|opencl  show the generated code\n"
+    "  weft run FILE KERNEL --range SIZE NAME=VALUE...\n"
+    "  weft --help | --version\n"
+    "\n"
+    "Options of run:\n"
+    "  --range 1024[x768[x2]]  the work-items along each axis\n"
+    "  --group 16x16           the group size; needed with barriers or local memory\n"
+    "  --offset 1x1            the first global id along each axis\n"
+    "  --device NAME           cpu, check, cuda:N, opencl:N, gpu or auto (default: WEFT_DEVICE, else cpu)\n"
+    "  --out NAME=FILE.npy     save a buffer, or print it if FILE is -\n"
+    "                          (default: print each buffer that the kernel writes)\n"
+    "\n"
+    "Values of run, one for each parameter:\n"
+    "  h=0.5                   a scalar\n"
+    "  x=in.npy                a buffer from a file\n"
+    "  'x=f64[1024]'           a buffer of zeros: bool, i8 ... i64, u8 ... u64, f32 or f64\n"
+    "  'x=[1,2,3]'             a buffer of these numbers\n"
+    "  v=1,2,3,4               a vector, such as a float4\n"
+    "  'p={i32:3,f64:0.5}'     a struct, field by field\n"
+    "  'tile=local[256]'       local memory, in elements\n"
+    "\n"
+    "Options of emit:\n"
+    "  --kernel NAME           this kernel alone\n"
+    "  --group 16x16           the group size to generate code for\n"
+    "\n"
+    "Options of check, emit and run:\n"
+    "  -DNAME[=VALUE], -IDIR   define a macro; look for included files in DIR\n"
+    "  --unchecked             do not check accesses against their buffers\n"
+    "  --ragged                allow a range that the group size does not divide\n"
+    "  -w, -Werror, -cl-*      OpenCL's build options\n"
+    "\n"
+    "The exit status is 0, 1 for a failure, or 2 for wrong usage.\n"
+    "\n"
+    "Example:\n"
+    "  weft run kde.cl kde --range 512 'density=f64[512]' at=grid.npy x=data.npy n=272 h=0.1 \\\n"
+    "    --out density=density.npy\n";
+
+static void show_output(weft_output kind, const char *text, size_t length, void *context) {
+  (void)context;
+  if (kind == WEFT_OUTPUT_PRINT)
+    fwrite(text, 1, length, stdout);
+  else
+    complain("warning: %.*s", (int)length, text);
+}
+
+static bool command_check(weft_module *module) {
+  const weft_module_info *info = weft_module_describe(module);
+  for (size_t index = 0; index < info->kernel_count; index++) {
+    weft_kernel *kernel = NULL;
+    if (!succeeded(weft_module_kernel(module, info->kernel_names[index], &kernel))) return false;
+    puts(weft_kernel_describe(kernel)->signature);
+    weft_kernel_release(kernel);
+  }
+  return true;
+}
+
+static bool command_emit(const request *given, weft_module *module) {
+  size_t group[3] = {1, 1, 1};
+  for (int axis = 0; axis < given->range.rank; axis++) group[axis] = given->range.group[axis];
+  char *code = NULL;
+  if (!succeeded(
+          weft_module_emit(module, given->kernel, given->target, given->range.rank ? group : NULL, &code)))
+    return false;
+  fputs(code, stdout);
+  weft_free(code);
+  return true;
+}
+
+static bool compile_and_perform(const request *given) {
+  weft_module *module = NULL;
+  if (!succeeded(weft_module_compile_file(given->file, given->compile_options, &module))) return false;
+  fputs(weft_module_describe(module)->warnings, stderr);
+
+  bool ok = false;
+  switch (given->command) {
+  case COMMAND_CHECK: ok = command_check(module); break;
+  case COMMAND_EMIT: ok = command_emit(given, module); break;
+  default: ok = command_run(given, module);
+  }
+  weft_module_release(module);
+  return ok;
+}
+
+static bool perform(const request *given) {
+  weft_set_output_handler(show_output, NULL);
+  if (given->wants_help)
+    fputs(help, stdout);
+  else if (given->wants_version)
+    printf("weft %s\n", weft_version());
+  else if (given->command == COMMAND_DEVICES)
+    command_devices(given->wants_json);
+  else if (!compile_and_perform(given))
+    return false;
+  return (fflush(stdout) == 0 && !ferror(stdout)) ||
+         complain("cannot write the results: %s", strerror(errno));
+}
+
+int main(int argc, char **argv) {
+  request given;
+  int status = EXIT_USAGE;
+  if (request_parse(argc, argv, &given))
+    status = perform(&given) ? EXIT_SUCCESS : EXIT_FAILURE;
+  else
+    fputs("Try `weft --help`.\n", stderr);
+  request_free(&given);
+  return status;
+}

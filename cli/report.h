@@ -1,0 +1,14 @@
+// Messages on standard error.
+#ifndef WEFT_CLI_REPORT_H
+#define WEFT_CLI_REPORT_H
+
+#include "weft.h"
+
+// Prints "weft: " and the sentence. Always false, so that a caller can return it.
+bool complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+// Whether the status is WEFT_OK. Prints the library's message if not.
+bool succeeded(weft_status status);
+// Zeroed memory, or NULL after a complaint.
+void *allocate(size_t count, size_t size);
+
+#endif

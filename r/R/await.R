@@ -1,0 +1,44 @@
+#' Wait for a buffer or a device
+#'
+#' A kernel call on buffers returns at once, and reading a buffer waits for it, so neither function is needed
+#' for a right result. They serve to time work, to see its failure early, or to do something else meanwhile.
+#'
+#' An interrupt ends any wait. It stops a kernel on `cpu` or `check`, and the buffers that the kernel writes
+#' then give an error until they are wholly overwritten.
+#'
+#' @param x A [weft_buffer()]. For `await()`, also a [weft_device()], to wait for all of its work.
+#' @param ... For methods.
+#' @return `await()` gives `x` invisibly, or raises the work's error. `is_ready()` gives whether `await()` would
+#'   return at once.
+#' @export
+#' @examples
+#' m <- weft_module("kernel void root(global double *x) { x[get_global_id(0)] = sqrt(x[get_global_id(0)]); }")
+#' b <- weft_buffer(1:1e5, "f64")
+#' system.time(await(m$root(b, .range = length(b))$x))
+#' is_ready(b)
+await <- function(x, ...) {
+  UseMethod("await")
+}
+
+#' @export
+await.weft_buffer <- function(x, ...) {
+  .Call(ffi_buffer_wait, x)
+  invisible(x)
+}
+
+#' @export
+await.weft_device <- function(x, ...) {
+  .Call(ffi_device_sync, x)
+  invisible(x)
+}
+
+#' @rdname await
+#' @export
+is_ready <- function(x, ...) {
+  UseMethod("is_ready")
+}
+
+#' @export
+is_ready.weft_buffer <- function(x, ...) {
+  .Call(ffi_buffer_is_ready, x)
+}

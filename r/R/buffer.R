@@ -1,0 +1,161 @@
+#' Buffers: vectors and arrays that stay on a device
+#'
+#' `weft_buffer()` copies a vector, matrix or array to a device, and `as_array()` copies it back. A buffer is a
+#' reference, like an environment: kernels and `[<-` change it in place, and every variable that holds it sees
+#' the change. For a copy of your own, call `weft_buffer()` on it.
+#'
+#' Buffers have methods for [length()], [dim()], [print()], [str()], [as.numeric()], [as.integer()],
+#' [as.logical()], [as.raw()], [as.vector()], [as.matrix()] and [as.array()], and can be
+#' [indexed][weft_buffer-indexing]. They keep no names. They do not survive [saveRDS()].
+#'
+#' # Conversions
+#'
+#' These rules also hold for the arguments of a kernel.
+#'
+#' | From | By default | To `bool` | To integer dtypes | To `f32`, `f64` |
+#' |---|---|---|---|---|
+#' | logical | `bool` | as it is | 0 or 1 | 0 or 1 |
+#' | integer | `i32` | not 0 is `TRUE` | if in range | rounded |
+#' | double | `f64` | not 0 is `TRUE` | if whole and in range | rounded; too large is `Inf` |
+#' | integer64 | `i64` | error | `i64` and `u64`, bit for bit | error |
+#' | raw | `u8` | error | `u8` and `i8`, bit for bit | error |
+#'
+#' `NA` survives `f32` and `f64`. An integer or logical `NA` becomes the lowest `i32`, and an integer64 `NA` the
+#' lowest `i64`, with a warning, since a kernel takes these for numbers. Any other `NA` is an error. Factors,
+#' dates, times and data frames are errors too.
+#'
+#' On the way back, `bool` gives logical; `i8`, `i16`, `i32`, `u8` and `u16` give integer; `u32`, `i64` and `u64`
+#' give the integer64 of the package bit64; and floats give double.
+#'
+#' @param x For `weft_buffer()`, a numeric, logical or raw vector, matrix or array, or a buffer. Otherwise a
+#'   buffer.
+#' @param dtype The type of the elements: `"f64"`, `"f32"`, `"i8"`, `"i16"`, `"i32"`, `"i64"`, `"u8"`, `"u16"`,
+#'   `"u32"`, `"u64"` or `"bool"`. By default, the one that holds `x` as it is.
+#' @param device A [device][weft_device()] or its name. By default that of `x` if it is a buffer, else
+#'   `weft_device()`.
+#' @param check What to do about a value that R takes for another: the lowest `i32` or `i64`, which reads as
+#'   `NA`, or a `u64` of 2^63 or more. One of `"warn"`, `"err"` and `FALSE`.
+#' @param ... For methods.
+#' @return `weft_buffer()` gives a new buffer. `as_array()` waits for the buffer, and gives a plain vector, or a
+#'   matrix or array. `weft_dtype()` gives a string.
+#' @export
+#' @examples
+#' b <- weft_buffer(volcano, dtype = "f32")
+#' dim(b)
+#' weft_dtype(b)
+#' identical(as_array(b), volcano)
+#'
+#' try(weft_buffer(c(1, 2.5), dtype = "i32"))
+weft_buffer <- function(x, dtype = NULL, device = NULL) {
+  if (inherits(x, "weft_buffer")) {
+    info <- describe_buffer(x)
+    if (is.null(device)) device <- info$device
+    if (is.null(dtype) || identical(dtype, info$dtype)) return(.Call(ffi_buffer_copy, x, device))
+    x <- as_array(x)
+    if (inherits(x, "integer64") && !isTRUE(grepl("^(i|u|ui)64$", dtype))) {
+      x <- structure(as.double(x), dim = info$dim)
+    }
+  }
+  .Call(ffi_buffer_create, x, dtype, device)
+}
+
+#' @rdname weft_buffer
+#' @export
+as_array <- function(x, ...) {
+  UseMethod("as_array")
+}
+
+#' @rdname weft_buffer
+#' @export
+as_array.weft_buffer <- function(x, check = "warn", ...) {
+  .Call(ffi_buffer_read, x, check)
+}
+
+#' @rdname weft_buffer
+#' @export
+weft_dtype <- function(x) {
+  describe_buffer(x)$dtype
+}
+
+describe_buffer <- function(x) {
+  .Call(ffi_buffer_describe, x)
+}
+
+#' @export
+length.weft_buffer <- function(x) {
+  describe_buffer(x)$length
+}
+
+#' @export
+dim.weft_buffer <- function(x) {
+  describe_buffer(x)$dim
+}
+
+#' @export
+as.double.weft_buffer <- function(x, ...) {
+  as.double(as_array(x))
+}
+
+#' @export
+as.integer.weft_buffer <- function(x, ...) {
+  as.integer(as_array(x))
+}
+
+#' @export
+as.logical.weft_buffer <- function(x, ...) {
+  as.logical(as_array(x))
+}
+
+#' @export
+as.raw.weft_buffer <- function(x) {
+  as.raw(as.double(x))
+}
+
+#' @export
+as.vector.weft_buffer <- function(x, mode = "any") {
+  values <- as_array(x)
+  dim(values) <- NULL
+  if (!inherits(values, "integer64")) return(as.vector(values, mode))
+  # as.vector() would drop the class, and show the bits as doubles.
+  if (mode == "any") values else as.vector(as.double(values), mode)
+}
+
+#' @export
+as.matrix.weft_buffer <- function(x, ...) {
+  values <- as_array(x)
+  if (!is.matrix(values)) dim(values) <- c(length(values), 1L)
+  values
+}
+
+#' @export
+as.array.weft_buffer <- function(x, ...) {
+  values <- as_array(x)
+  if (is.null(dim(values))) dim(values) <- length(values)
+  values
+}
+
+#' @export
+format.weft_buffer <- function(x, ...) {
+  info <- describe_buffer(x)
+  extents <- sprintf("%.0f", if (is.null(info$dim)) info$length else info$dim)
+  sprintf("<weft_buffer %s[%s] on %s>", info$dtype, paste(extents, collapse = ", "), info$device)
+}
+
+#' @export
+print.weft_buffer <- function(x, ...) {
+  writeLines(format(x))
+  extents <- if (is.null(dim(x))) length(x) else dim(x)
+  limits <- if (length(extents) == 1L) 100L else c(20L, 10L, 2L, rep(1L, length(extents)))[seq_along(extents)]
+  corner <- lapply(pmin(extents, limits), seq_len)
+  shown <- do.call(`[`, c(list(x), corner, drop = FALSE))
+  print(shown, ...)
+  if (length(shown) < length(x)) writeLines(sprintf("... and %.0f more; see as_array()", length(x) - length(shown)))
+  invisible(x)
+}
+
+# It reads nothing, since editors call it on every variable and must not wait for a kernel.
+#' @importFrom utils str
+#' @export
+str.weft_buffer <- function(object, ...) {
+  writeLines(paste("", format(object)))
+}

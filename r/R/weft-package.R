@@ -1,0 +1,25 @@
+#' @details
+#' Compile kernels with [weft_module()], and call them on R vectors or on [weft_buffer()]s, which stay on
+#' their device between calls. [weft_devices()] lists what they can run on.
+#'
+#' # Settings
+#'
+#' * `options(weft.device = )`, else the environment variable `WEFT_DEVICE`, is the device of a call that
+#'   names none and has no buffers. The default is `"cpu"`.
+#' * `WEFT_THREADS` is the number of threads on `cpu`. The default is one for each processor.
+#' * `WEFT_CC` is the C compiler for `cpu`. The default is the one that R built this package with.
+#' * `WEFT_CACHE_DIR` is the folder of compiled code. The default is `tools::R_user_dir("weft", "cache")`.
+#'
+#' Set the environment variables before the first use of a device.
+#'
+#' @useDynLib weft, .registration = TRUE
+#' @keywords internal
+"_PACKAGE"
+
+.onLoad <- function(libname, pkgname) {
+  if (nzchar(Sys.getenv("_R_CHECK_PACKAGE_NAME_"))) {
+    .Call(ffi_configure, file.path(tempdir(), "weft"), 2L)
+  } else {
+    .Call(ffi_configure, path.expand(tools::R_user_dir("weft", "cache")), 0L)
+  }
+}

@@ -1,0 +1,43 @@
+# Copies the core of a checkout into src/core, so that the package stands alone. Run it in this folder.
+
+# The table that src/base/embedded.h declares.
+embedded_table <- function(root) {
+  paths <- sort(list.files(root, "\\.(cl|h)$", recursive = TRUE), method = "radix")
+  symbols <- sprintf("file_%d", seq_along(paths))
+  arrays <- Map(function(path, symbol) {
+    bytes <- c(as.integer(readBin(path, "raw", file.size(path))), 0L)
+    rows <- vapply(split(bytes, (seq_along(bytes) - 1L) %/% 32L), paste0, "", ",", collapse = "")
+    c(sprintf("static const unsigned char %s[] = {", symbol), rows, "};")
+  }, file.path(root, paths), symbols)
+  c(
+    '#include "base/embedded.h"',
+    unlist(arrays),
+    "const embedded_file embedded_files[] = {",
+    sprintf('  {"%s", %s, sizeof %s - 1},', paths, symbols, symbols),
+    "  {0, 0, 0}};"
+  )
+}
+
+assemble_core <- function(folder) {
+  dir.create(folder)
+  stopifnot(file.copy(c("../include/weft.h", list.files("../src", full.names = TRUE)), folder, recursive = TRUE))
+  writeLines(embedded_table("../stdlib"), file.path(folder, "embedded_files.c"))
+
+  sources <- c(list.files("src", "\\.c$"), file.path("core", list.files(folder, "\\.c$", recursive = TRUE)))
+  objects <- sort(sub("\\.c$", ".o", sources), method = "radix")
+  writeLines(paste(c("PACKAGE_OBJECTS =", objects), collapse = " \\\n  "), file.path(folder, "objects.mk"))
+}
+
+fingerprint <- function(folder) {
+  paths <- list.files(folder, "\\.(c|h|mk)$", recursive = TRUE)
+  paste(paths, tools::md5sum(file.path(folder, paths)))
+}
+
+fresh <- file.path(tempdir(), "core")
+assemble_core(fresh)
+
+# Make does not know which headers an object depends on, so any change starts the build afresh.
+if (!identical(fingerprint(fresh), fingerprint("src/core"))) {
+  unlink(c("src/core", "src/*.o", "src/*.so", "src/*.dll"), recursive = TRUE)
+  stopifnot(file.copy(fresh, "src", recursive = TRUE))
+}

@@ -1,0 +1,292 @@
+// A kernel call: match the arguments, choose the device, convert, launch, and return what the kernel writes.
+#include "glue.h"
+
+#include <math.h>
+#include <string.h>
+
+// A parameter of the kernel, and its argument.
+typedef struct {
+  const weft_parameter_info *parameter;
+  subject about;
+  SEXP value;
+  weft_buffer *temporary; // Stands for an R vector.
+  bool is_in_result;      // The kernel writes straight into the result's memory.
+  bool warned_of_na;
+} slot;
+
+typedef struct {
+  weft_kernel *kernel;
+  const weft_kernel_info *info;
+  slot *slots;
+  weft_arg *args;
+  size_t count;
+  weft_range range;
+  weft_device *device;
+  weft_event *done;
+} launch;
+
+static subject about_argument(const launch *call, const char *name) {
+  return (subject){name, call->info->signature};
+}
+
+// ---- Matching: exact names first, then the rest in order ----
+
+static void match_name(const launch *call, const char *name, SEXP value) {
+  for (slot *at = call->slots; at < call->slots + call->count; at++) {
+    if (strcmp(at->parameter->name, name) != 0) continue;
+    if (at->value) stop_argument(at->about, "is given twice.");
+    at->value = value;
+    return;
+  }
+  bool lacks_dot =
+      !strcmp(name, "range") || !strcmp(name, "group") || !strcmp(name, "offset") || !strcmp(name, "device");
+  stop_argument(about_argument(call, name), "is not a parameter of `%s`.%s", call->info->name,
+                lacks_dot ? format_text(" Did you mean `.%s`?", name) : "");
+}
+
+static void match_arguments(const launch *call, SEXP arguments) {
+  SEXP names = Rf_getAttrib(arguments, R_NamesSymbol);
+  R_xlen_t given = XLENGTH(arguments);
+  for (R_xlen_t index = 0; names != R_NilValue && index < given; index++)
+    if (STRING_ELT(names, index) != R_BlankString)
+      match_name(call, Rf_translateCharUTF8(STRING_ELT(names, index)), VECTOR_ELT(arguments, index));
+
+  slot *next = call->slots, *end = call->slots + call->count;
+  for (R_xlen_t index = 0; index < given; index++) {
+    if (names != R_NilValue && STRING_ELT(names, index) != R_BlankString) continue;
+    while (next < end && next->value) next++;
+    if (next == end)
+      stop_argument(about_argument(call, NULL), "Argument %lld is one too many: `%s` takes %lld.",
+                    (long long)index + 1, call->info->name, (long long)call->count);
+    next->value = VECTOR_ELT(arguments, index);
+  }
+  for (; next < end; next++)
+    if (!next->value) stop_argument(next->about, "is missing.");
+}
+
+// ---- The range and the device ----
+
+// Reads up to `limit` whole numbers of at least `least`, and gives how many. 0 if x is anything else.
+static int read_sizes(SEXP x, int limit, double least, size_t *out) {
+  bool is_numeric = (TYPEOF(x) == INTSXP && !Rf_isFactor(x)) || TYPEOF(x) == REALSXP;
+  if (!is_numeric || XLENGTH(x) > limit) return 0;
+  for (int axis = 0; axis < XLENGTH(x); axis++) {
+    double size = TYPEOF(x) == INTSXP ? INTEGER_ELT(x, axis) : REAL_ELT(x, axis);
+    if (is_integer64(x)) {
+      int64_t bits = 0;
+      memcpy(&bits, &size, sizeof bits);
+      size = (double)bits;
+    }
+    if (!(size >= least && size <= 0x1p53 && size == trunc(size))) return 0;
+    out[axis] = (size_t)size;
+  }
+  return (int)XLENGTH(x);
+}
+
+static void read_range(launch *call, SEXP range, SEXP group, SEXP offset) {
+  if (range == R_NilValue)
+    stop_argument(about_argument(call, ".range"), "is missing. It is the number of work-items to run.");
+  int rank = call->range.rank = read_sizes(range, 3, 0, call->range.size);
+  if (rank == 0)
+    stop_argument(about_argument(call, ".range"), "must be one to three whole numbers, none negative.");
+  if (group != R_NilValue && read_sizes(group, rank, 1, call->range.group) != rank)
+    stop_argument(about_argument(call, ".group"),
+                  "must have a positive whole number for each axis of `.range`.");
+  if (offset != R_NilValue && read_sizes(offset, rank, 0, call->range.offset) != rank)
+    stop_argument(about_argument(call, ".offset"),
+                  "must have a whole number, not negative, for each axis of `.range`.");
+}
+
+static bool holds_buffer(const slot *at) {
+  return at->parameter->kind == WEFT_PARAMETER_BUFFER && handle_is(at->value, HANDLE_BUFFER);
+}
+
+static weft_device *choose_device(const launch *call, SEXP device) {
+  for (const slot *at = call->slots; device == R_NilValue && at < call->slots + call->count; at++)
+    if (holds_buffer(at))
+      return weft_buffer_describe(handle_get(at->value, HANDLE_BUFFER, at->about))->device;
+  return device_get(device, (subject){.argument = ".device"});
+}
+
+// ---- Conversion ----
+
+static weft_arg pass_value(const slot *at) {
+  const weft_parameter_info *parameter = at->parameter;
+  if (parameter->is_opaque &&
+      (TYPEOF(at->value) != RAWSXP || (size_t)XLENGTH(at->value) != parameter->element_size))
+    stop_argument(at->about, "must be a raw vector of the struct's %lld bytes.",
+                  (long long)parameter->element_size);
+
+  natural_dtype(at->value, at->about);
+  size_t count = (size_t)XLENGTH(at->value);
+  if (!parameter->is_opaque && count != parameter->lanes)
+    stop_argument(at->about, "must have length %u, not %lld.", parameter->lanes, (long long)count);
+  const void *data = encode(at->value, parameter->dtype, at->about, NULL);
+
+  size_t size = count * weft_dtype_size(parameter->dtype);
+  if (size < parameter->element_size) // A vector of three takes the room of four.
+    data = memcpy(S_alloc(1, (int)parameter->element_size), data, size);
+  return weft_arg_bytes(data, parameter->element_size);
+}
+
+static weft_arg pass_local(const slot *at) {
+  size_t count = 0, bytes = 0;
+  if (!Rf_inherits(at->value, "weft_local") || !read_sizes(at->value, 1, 0, &count))
+    stop_argument(at->about, "is local memory, and must be weft_local(n), not %s.",
+                  describe_object(at->value));
+  if (__builtin_mul_overflow(count, at->parameter->element_size, &bytes)) bytes = SIZE_MAX;
+  return weft_arg_local(bytes);
+}
+
+static weft_arg pass_buffer(const launch *call, const slot *at) {
+  weft_buffer *buffer = handle_get(at->value, HANDLE_BUFFER, at->about);
+  const weft_buffer_info *info = weft_buffer_describe(buffer);
+  if (info->device != call->device) {
+    const char *here = weft_device_describe(call->device)->name;
+    stop_argument(at->about,
+                  "is on %s, but the kernel runs on %s. Copy it with weft_buffer(device = \"%s\").",
+                  weft_device_describe(info->device)->name, here, here);
+  }
+  if (!at->parameter->is_opaque && info->dtype != at->parameter->dtype) {
+    const char *wanted = weft_dtype_name(at->parameter->dtype);
+    stop_argument(at->about, "must be a buffer of %s, not %s. Convert it with weft_buffer(dtype = \"%s\").",
+                  wanted, weft_dtype_name(info->dtype), wanted);
+  }
+  return weft_arg_buffer(buffer);
+}
+
+static void copy_layout(SEXP from, SEXP to) {
+  Rf_setAttrib(to, R_DimSymbol, Rf_getAttrib(from, R_DimSymbol));
+  SEXP labels = Rf_isArray(from) ? R_DimNamesSymbol : R_NamesSymbol;
+  Rf_setAttrib(to, labels, Rf_getAttrib(from, labels));
+}
+
+// Gives the unfilled result if the kernel writes the vector. On the host, the kernel reads R's memory in
+// place, and writes the result's.
+static SEXP pass_vector(const launch *call, slot *at) {
+  weft_dtype dtype = at->parameter->is_opaque ? natural_dtype(at->value, at->about) : at->parameter->dtype;
+  const void *data = encode(at->value, dtype, at->about, &at->warned_of_na);
+  R_xlen_t count = XLENGTH(at->value);
+  bool writes = at->parameter->writes, is_shared = count > 0 && device_is_host(call->device);
+  shape size = shape_of(at->value);
+
+  SEXP result = R_NilValue;
+  if (writes) result = TYPEOF(at->value) == RAWSXP ? Rf_allocVector(RAWSXP, count) : vector_for(dtype, count);
+  PROTECT(result);
+  if (writes) copy_layout(at->value, result);
+
+  void *memory = !is_shared ? NULL : writes ? vector_memory(result, dtype) : (void *)data;
+  at->is_in_result = memory && writes;
+  if (at->is_in_result) decode(data, dtype, result);
+  unsigned flags = WEFT_COLUMN_MAJOR | (writes ? 0 : WEFT_READ_ONLY);
+  settle_about(memory ? weft_buffer_wrap(call->device, dtype, size.rank, size.extents, memory, flags, NULL,
+                                         NULL, &at->temporary)
+                      : buffer_create(call->device, dtype, size, count ? data : NULL, &at->temporary),
+               at->about);
+  UNPROTECT(1);
+  return result;
+}
+
+// Gives what the call returns for the argument, if the kernel writes it.
+static SEXP pass_argument(const launch *call, slot *at, weft_arg *out) {
+  if (at->parameter->kind == WEFT_PARAMETER_LOCAL) {
+    *out = pass_local(at);
+  } else if (Rf_inherits(at->value, "weft_local")) {
+    stop_argument(at->about, "is not local memory, and cannot be weft_local().");
+  } else if (at->parameter->kind != WEFT_PARAMETER_BUFFER) {
+    *out = pass_value(at);
+  } else if (holds_buffer(at)) {
+    *out = pass_buffer(call, at);
+  } else {
+    SEXP result = pass_vector(call, at);
+    *out = weft_arg_buffer(at->temporary);
+    return result;
+  }
+  return at->value;
+}
+
+// ---- The launch ----
+
+static bool is_returned(const slot *at) {
+  return at->parameter->kind == WEFT_PARAMETER_BUFFER && at->parameter->writes;
+}
+
+static SEXP pass_arguments(const launch *call) {
+  R_xlen_t count = 0;
+  for (size_t index = 0; index < call->count; index++) count += is_returned(&call->slots[index]);
+  SEXP results = PROTECT(Rf_allocVector(VECSXP, count));
+  SEXP names = PROTECT(Rf_allocVector(STRSXP, count));
+
+  R_xlen_t next = 0;
+  for (size_t index = 0; index < call->count; index++) {
+    slot *at = &call->slots[index];
+    SEXP result = pass_argument(call, at, &call->args[index]);
+    if (!is_returned(at)) continue;
+    SET_VECTOR_ELT(results, next, result);
+    SET_STRING_ELT(names, next++, Rf_mkCharCE(at->parameter->name, CE_UTF8));
+  }
+  Rf_setAttrib(results, R_NamesSymbol, names);
+  UNPROTECT(2);
+  return results;
+}
+
+// R must not be called between the launch and the wait: a jump would free memory that the kernel uses. A
+// kernel that writes nothing is waited for too, as no later read would show its output or its fault.
+static weft_status run(launch *call, bool has_results) {
+  bool has_buffers = false, must_wait = !has_results;
+  for (size_t index = 0; index < call->count; index++) {
+    has_buffers = has_buffers || call->args[index].kind == WEFT_ARG_BUFFER;
+    must_wait = must_wait || call->slots[index].temporary;
+  }
+  if (must_wait && has_buffers) {
+    weft_status status =
+        weft_enqueue(NULL, call->kernel, &call->range, call->args, call->count, NULL, &call->done);
+    return status == WEFT_OK ? weft_event_wait(call->done) : status;
+  }
+  weft_status status = weft_launch(call->kernel, call->device, &call->range, call->args, call->count);
+  return status == WEFT_OK && must_wait ? weft_device_sync(call->device) : status;
+}
+
+static void fill_results(const launch *call, SEXP results) {
+  R_xlen_t next = 0;
+  for (const slot *at = call->slots; at < call->slots + call->count; at++) {
+    if (!is_returned(at)) continue;
+    SEXP result = VECTOR_ELT(results, next++);
+    if (!at->temporary) continue;
+    if (!at->is_in_result) read_vector(at->temporary, result);
+    weft_dtype dtype = weft_buffer_describe(at->temporary)->dtype;
+    check_readback(result, dtype, at->warned_of_na ? CHECK_NONE : CHECK_WARN, at->about);
+  }
+}
+
+static SEXP perform(void *context) {
+  launch *call = context;
+  SEXP results = PROTECT(pass_arguments(call));
+  settle_about(run(call, XLENGTH(results) > 0), about_argument(call, NULL));
+  fill_results(call, results);
+  UNPROTECT(1);
+  return results;
+}
+
+static void release_temporaries(void *context) {
+  launch *call = context;
+  weft_event_release(call->done);
+  for (size_t index = 0; index < call->count; index++) weft_buffer_release(call->slots[index].temporary);
+}
+
+SEXP ffi_kernel_call(SEXP kernel, SEXP arguments, SEXP range, SEXP group, SEXP offset, SEXP device) {
+  launch call = {.kernel = handle_get(kernel, HANDLE_KERNEL, (subject){0})};
+  call.info = weft_kernel_describe(call.kernel);
+  call.count = call.info->parameter_count;
+  call.slots = (slot *)R_alloc(call.count + 1, sizeof(slot));
+  call.args = (weft_arg *)R_alloc(call.count + 1, sizeof(weft_arg));
+  for (size_t index = 0; index < call.count; index++) {
+    const weft_parameter_info *parameter = call.info->parameters[index];
+    call.slots[index] = (slot){.parameter = parameter, .about = about_argument(&call, parameter->name)};
+  }
+
+  match_arguments(&call, arguments);
+  read_range(&call, range, group, offset);
+  call.device = choose_device(&call, device);
+  return R_ExecWithCleanup(perform, &call, release_temporaries, &call);
+}

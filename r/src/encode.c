@@ -1,0 +1,187 @@
+// R vectors to dtypes. A value is stored exactly, or rounded to a float, or refused. Vectors are read through
+// read-only accessors, so that a compact sequence or a mapped file is not expanded in place.
+#include "glue.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { CHUNK = 1024 };
+
+bool is_integer64(SEXP x) { return TYPEOF(x) == REALSXP && Rf_inherits(x, "integer64"); }
+
+// Classes whose stored numbers are codes, or are in a unit that is not shown.
+static const char *coded_class_remedy(SEXP x) {
+  if (!Rf_isObject(x)) return NULL;
+  if (Rf_inherits(x, "factor")) return " For its codes, use as.integer().";
+  if (Rf_inherits(x, "data.frame")) return " Use as.matrix(), or one of its columns.";
+  bool is_time = Rf_inherits(x, "Date") || Rf_inherits(x, "POSIXt") || Rf_inherits(x, "difftime");
+  return is_time ? " Use as.numeric()." : NULL;
+}
+
+weft_dtype natural_dtype(SEXP x, subject about) {
+  const char *remedy = coded_class_remedy(x);
+  if (!remedy) {
+    switch (TYPEOF(x)) {
+    case LGLSXP: return WEFT_BOOL;
+    case INTSXP: return WEFT_I32;
+    case REALSXP: return is_integer64(x) ? WEFT_I64 : WEFT_F64;
+    case RAWSXP: return WEFT_U8;
+    default: remedy = "";
+    }
+  }
+  stop_argument(about, "must be numeric, logical or raw, not %s.%s", describe_object(x), remedy);
+}
+
+static void read_region(SEXP x, R_xlen_t first, R_xlen_t count, void *to) {
+  switch (TYPEOF(x)) {
+  case LGLSXP: LOGICAL_GET_REGION(x, first, count, to); break;
+  case INTSXP: INTEGER_GET_REGION(x, first, count, to); break;
+  case REALSXP: REAL_GET_REGION(x, first, count, to); break;
+  default: RAW_GET_REGION(x, first, count, to);
+  }
+}
+
+// "`x` has NA at element 3", or "`n` is NA"
+static const char *found_at(SEXP x, R_xlen_t index, const char *value) {
+  if (XLENGTH(x) == 1) return format_text("is %s", value);
+  return format_text("has %s at element %lld", value, (long long)index + 1);
+}
+
+static _Noreturn void refuse(SEXP x, R_xlen_t index, double value, weft_dtype dtype, subject about) {
+  const char *name = weft_dtype_name(dtype);
+  if (!isfinite(value)) {
+    const char *shown = R_IsNA(value) ? "NA" : isnan(value) ? "NaN" : value > 0 ? "Inf" : "-Inf";
+    stop_argument(about, "%s, which %s cannot hold.", found_at(x, index, shown), name);
+  }
+  const char *shown = format_text("%.15g", value);
+  if (value == trunc(value))
+    stop_argument(about, "%s, which is out of range for %s.", found_at(x, index, shown), name);
+  if (!strpbrk(shown, ".e")) shown = format_text("%.17g", value);
+  stop_argument(about, "%s, whose fraction %s would drop.", found_at(x, index, shown), name);
+}
+
+// ---- Vectors that are already laid out as the dtype ----
+
+static bool is_laid_out(weft_dtype source, weft_dtype dtype) {
+  switch (source) {
+  case WEFT_BOOL:
+  case WEFT_I32: return dtype == WEFT_I32;
+  case WEFT_I64: return dtype == WEFT_I64 || dtype == WEFT_U64;
+  case WEFT_U8: return dtype == WEFT_U8 || dtype == WEFT_I8;
+  default: return dtype == WEFT_F64;
+  }
+}
+
+// The index of the first NA, else `count`.
+static R_xlen_t find_integer_na(const void *data, weft_dtype dtype, R_xlen_t count) {
+  R_xlen_t index = 0;
+  if (dtype == WEFT_I32)
+    while (index < count && ((const int32_t *)data)[index] != INT32_MIN) index++;
+  else if (dtype == WEFT_I64 || dtype == WEFT_U64)
+    while (index < count && ((const int64_t *)data)[index] != INT64_MIN) index++;
+  else
+    index = count;
+  return index;
+}
+
+static const void *borrow(SEXP x, weft_dtype dtype, subject about, bool *warned) {
+  R_xlen_t count = XLENGTH(x);
+  const void *data = DATAPTR_OR_NULL(x);
+  if (!data) {
+    void *copy = R_alloc((size_t)count, (int)weft_dtype_size(dtype));
+    read_region(x, 0, count, copy);
+    data = copy;
+  }
+
+  R_xlen_t na = find_integer_na(data, dtype, count);
+  if (na == count) return data;
+  if (dtype == WEFT_U64) refuse(x, na, NA_REAL, dtype, about);
+  warn_argument(about, "%s, which %s stores as %s.", found_at(x, na, "NA"), weft_dtype_name(dtype),
+                dtype == WEFT_I32 ? "-2147483648" : "-9223372036854775808");
+  if (warned) *warned = true;
+  return data;
+}
+
+// ---- The rest, by way of doubles ----
+
+static void read_doubles(SEXP x, R_xlen_t first, R_xlen_t count, double *to) {
+  if (TYPEOF(x) == REALSXP) {
+    read_region(x, first, count, to);
+    return;
+  }
+  int integers[CHUNK];
+  read_region(x, first, count, integers);
+  for (R_xlen_t index = 0; index < count; index++)
+    to[index] = integers[index] == NA_INTEGER ? NA_REAL : integers[index];
+}
+
+// The index of the first value that the dtype cannot hold, else `count`.
+static R_xlen_t find_misfit(const double *values, R_xlen_t count, weft_dtype dtype) {
+  if (dtype == WEFT_F32 || dtype == WEFT_F64) return count;
+  R_xlen_t index = 0;
+  if (dtype == WEFT_BOOL) {
+    while (index < count && !isnan(values[index])) index++;
+    return index;
+  }
+  bool is_signed = weft_dtype_name(dtype)[0] == 'i';
+  double beyond = ldexp(1, 8 * (int)weft_dtype_size(dtype) - is_signed), lowest = is_signed ? -beyond : 0;
+  for (; index < count; index++) {
+    double value = values[index];
+    if (!(value >= lowest && value < beyond && value == trunc(value))) break;
+  }
+  return index;
+}
+
+static uint32_t float_bits(double value) {
+  if (isnan(value)) return R_IsNA(value) ? NA_FLOAT_BITS : UINT32_C(0x7FC00000);
+  float rounded = (float)value;
+  uint32_t bits = 0;
+  memcpy(&bits, &rounded, sizeof bits);
+  return bits;
+}
+
+static void store_doubles(const double *from, R_xlen_t count, weft_dtype dtype, void *to) {
+#define STORE_AS(type, value)                                                                                \
+  for (R_xlen_t index = 0; index < count; index++) ((type *)to)[index] = (type)(value)
+  switch (dtype) {
+  case WEFT_BOOL: STORE_AS(uint8_t, from[index] != 0); break;
+  case WEFT_I8: STORE_AS(int8_t, from[index]); break;
+  case WEFT_I16: STORE_AS(int16_t, from[index]); break;
+  case WEFT_I32: STORE_AS(int32_t, from[index]); break;
+  case WEFT_I64: STORE_AS(int64_t, from[index]); break;
+  case WEFT_U8: STORE_AS(uint8_t, from[index]); break;
+  case WEFT_U16: STORE_AS(uint16_t, from[index]); break;
+  case WEFT_U32: STORE_AS(uint32_t, from[index]); break;
+  case WEFT_U64: STORE_AS(uint64_t, from[index]); break;
+  case WEFT_F32: STORE_AS(uint32_t, float_bits(from[index])); break;
+  case WEFT_F64: STORE_AS(double, from[index]); break;
+  }
+#undef STORE_AS
+}
+
+static const void *convert(SEXP x, weft_dtype dtype, subject about) {
+  R_xlen_t total = XLENGTH(x);
+  size_t size = weft_dtype_size(dtype);
+  char *data = R_alloc((size_t)total, (int)size);
+  for (R_xlen_t first = 0; first < total; first += CHUNK) {
+    double values[CHUNK];
+    R_xlen_t count = total - first < CHUNK ? total - first : CHUNK;
+    read_doubles(x, first, count, values);
+    R_xlen_t misfit = find_misfit(values, count, dtype);
+    if (misfit < count) refuse(x, first + misfit, values[misfit], dtype, about);
+    store_doubles(values, count, dtype, data + (size_t)first * size);
+  }
+  return data;
+}
+
+const void *encode(SEXP x, weft_dtype dtype, subject about, bool *warned) {
+  weft_dtype source = natural_dtype(x, about);
+  if (is_laid_out(source, dtype)) return borrow(x, dtype, about, warned);
+  if (source == WEFT_I64)
+    stop_argument(about, "is an integer64, which converts to i64 or u64, not %s. Use as.numeric().",
+                  weft_dtype_name(dtype));
+  if (source == WEFT_U8)
+    stop_argument(about, "is raw, which converts to u8 or i8, not %s. Use as.integer().",
+                  weft_dtype_name(dtype));
+  return convert(x, dtype, about);
+}

@@ -1,0 +1,107 @@
+// What the files of the R package share. Any of these functions may jump back to R with a condition.
+#ifndef WEFT_R_GLUE_H
+#define WEFT_R_GLUE_H
+
+#include "weft.h"
+
+#define R_NO_REMAP
+#include <Rinternals.h>
+
+#define FORMAT_AT(position) __attribute__((format(printf, position, position + 1)))
+
+// ---- conditions.c ----
+
+// The argument that a condition is about, and the signature of its kernel. Either may be NULL.
+typedef struct {
+  const char *argument, *signature;
+} subject;
+
+void install_handlers(void);
+// The text lasts until the .Call() returns.
+const char *format_text(const char *format, ...) FORMAT_AT(1);
+// The message is the argument's name in backticks, if there is one, and then the formatted text.
+_Noreturn void stop_argument(subject about, const char *format, ...) FORMAT_AT(2);
+void warn_argument(subject about, const char *format, ...) FORMAT_AT(2);
+// Follows each call to the core that can fail or wait. Resumes an interrupt, shows the core's output and
+// warnings, and raises its failure.
+void settle(weft_status status);
+void settle_about(weft_status status, subject about);
+// "a factor", "a character vector"
+const char *describe_object(SEXP x);
+SEXP utf8_string(const char *text);
+
+// ---- handles.c ----
+
+typedef enum { HANDLE_BUFFER, HANDLE_MODULE, HANDLE_KERNEL } handle_kind;
+
+// An empty owner. Fill it with R_SetExternalPtrAddr(), with no call to R after the resource is made.
+SEXP handle_new(handle_kind kind);
+bool handle_is(SEXP x, handle_kind kind);
+void *handle_get(SEXP x, handle_kind kind, subject about);
+
+// ---- device.c ----
+
+// x is a name, a weft_device, or NULL for the default. The device stays open without a reference.
+weft_device *device_get(SEXP x, subject about);
+bool device_is_host(const weft_device *device);
+
+// ---- encode.c: R vectors to dtypes ----
+
+// The dtype that holds x as it is. Refuses what is no logical, numeric or raw vector.
+weft_dtype natural_dtype(SEXP x, subject about);
+bool is_integer64(SEXP x);
+// The elements of x as the dtype, until the .Call() returns: R's own memory if it is laid out so. Unless
+// NULL, *warned is set if an NA was stored as an ordinary integer.
+const void *encode(SEXP x, weft_dtype dtype, subject about, bool *warned);
+
+// A signalling NaN with R's payload does not survive conversion to float, so NA has this quiet one there.
+#define NA_FLOAT_BITS UINT32_C(0x7FC007A2)
+
+// ---- decode.c: dtypes to R vectors ----
+
+typedef enum { CHECK_NONE, CHECK_WARN, CHECK_STOP } readback_check;
+
+// An unfilled vector of the type that holds the dtype.
+SEXP vector_for(weft_dtype dtype, R_xlen_t count);
+// The vector's memory if it is laid out as the dtype, else NULL.
+void *vector_memory(SEXP vector, weft_dtype dtype);
+void decode(const void *from, weft_dtype dtype, SEXP to);
+// Fills the vector with the buffer's first elements.
+void read_vector(weft_buffer *from, SEXP to);
+// Reports an element that R takes for another value.
+void check_readback(SEXP vector, weft_dtype dtype, readback_check check, subject about);
+
+// ---- buffer.c ----
+
+// The shape of an R vector: its dim, else its length. It lasts until the .Call() returns.
+typedef struct {
+  int rank;
+  const int64_t *extents;
+} shape;
+
+shape shape_of(SEXP x);
+// A column-major buffer, with unspecified contents if data is NULL. If memory is short, has R collect its
+// garbage and tries once more. Calls R only while no buffer exists.
+weft_status buffer_create(weft_device *device, weft_dtype dtype, shape size, const void *data,
+                          weft_buffer **out);
+
+// ---- Entry points ----
+
+SEXP ffi_configure(SEXP cache_dir, SEXP threads);
+SEXP ffi_device_list(void);
+SEXP ffi_device_describe(SEXP device);
+SEXP ffi_device_sync(SEXP device);
+SEXP ffi_buffer_create(SEXP x, SEXP dtype, SEXP device);
+SEXP ffi_buffer_copy(SEXP x, SEXP device);
+SEXP ffi_buffer_describe(SEXP x);
+SEXP ffi_buffer_read(SEXP x, SEXP check);
+SEXP ffi_buffer_wait(SEXP x);
+SEXP ffi_buffer_is_ready(SEXP x);
+SEXP ffi_buffer_gather(SEXP x, SEXP positions);
+SEXP ffi_buffer_scatter(SEXP x, SEXP positions, SEXP value);
+SEXP ffi_module_compile(SEXP code, SEXP file, SEXP options);
+SEXP ffi_module_describe(SEXP module);
+SEXP ffi_module_kernel(SEXP module, SEXP name);
+SEXP ffi_kernel_call(SEXP kernel, SEXP arguments, SEXP range, SEXP group, SEXP offset, SEXP device);
+
+#endif

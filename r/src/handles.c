@@ -1,0 +1,50 @@
+// The external pointers through which R's collector owns the core's handles.
+#include "glue.h"
+
+static const struct {
+  const char *class_name, *noun, *remedy;
+} kinds[] = {
+    [HANDLE_BUFFER] = {"weft_buffer", "buffer",
+                       "Save its as_array() instead, and call weft_buffer() on that"},
+    [HANDLE_MODULE] = {"weft_module_handle", "module", "Call weft_module() again"},
+    [HANDLE_KERNEL] = {"weft_kernel_handle", "kernel", "Call weft_module() again"},
+};
+
+// The tag says what the pointer is, since anyone can change a class.
+static SEXP tag_of(handle_kind kind) {
+  static SEXP tags[sizeof kinds / sizeof kinds[0]];
+  if (!tags[kind]) tags[kind] = Rf_install(kinds[kind].class_name);
+  return tags[kind];
+}
+
+bool handle_is(SEXP x, handle_kind kind) {
+  return TYPEOF(x) == EXTPTRSXP && R_ExternalPtrTag(x) == tag_of(kind);
+}
+
+static void finalize(SEXP handle) {
+  void *address = R_ExternalPtrAddr(handle);
+  R_ClearExternalPtr(handle);
+  if (handle_is(handle, HANDLE_BUFFER)) weft_buffer_release(address);
+  if (handle_is(handle, HANDLE_MODULE)) weft_module_release(address);
+  if (handle_is(handle, HANDLE_KERNEL)) weft_kernel_release(address);
+}
+
+SEXP handle_new(handle_kind kind) {
+  SEXP handle = PROTECT(R_MakeExternalPtr(NULL, tag_of(kind), R_NilValue));
+  R_RegisterCFinalizer(handle, finalize);
+  SEXP class_name = PROTECT(Rf_mkString(kinds[kind].class_name));
+  Rf_setAttrib(handle, R_ClassSymbol, class_name);
+  UNPROTECT(2);
+  return handle;
+}
+
+void *handle_get(SEXP x, handle_kind kind, subject about) {
+  const char *lead = about.argument ? "" : "This ";
+  if (!handle_is(x, kind)) stop_argument(about, "%sis not a %s made by weft.", lead, kinds[kind].noun);
+  void *address = R_ExternalPtrAddr(x);
+  if (!address)
+    stop_argument(about,
+                  "%sis a %s that was saved or sent to another process, which it does not survive. %s.", lead,
+                  kinds[kind].noun, kinds[kind].remedy);
+  return address;
+}

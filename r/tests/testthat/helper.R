@@ -1,0 +1,68 @@
+# Every device of the machine that has doubles. On CRAN, only weft's own.
+test_devices <- if (identical(Sys.getenv("NOT_CRAN"), "true")) {
+  with(weft_devices(), name[has_doubles])
+} else {
+  c("cpu", "check")
+}
+
+# Runs the test once for each device, which is then the default and the variable `device`.
+test_on_devices <- function(description, code) {
+  code <- substitute(code)
+  for (device in test_devices) {
+    scope <- list2env(list(device = device), parent = parent.frame())
+    test <- bquote(test_that(.(sprintf("%s [%s]", description, device)), .(code)))
+    withr::with_options(list(weft.device = device), eval(test, scope))
+  }
+}
+
+expect_refusal <- function(object, argument, message) {
+  error <- expect_error(object, class = "weft_error_argument")
+  expect_identical(error$argument, argument)
+  expect_match(conditionMessage(error), message, fixed = TRUE)
+  invisible(error)
+}
+
+round_trip <- function(x, dtype = NULL) {
+  as_array(weft_buffer(x, dtype))
+}
+
+# Compares bit for bit, which tells NA from NaN and 0 from -0.
+expect_same <- function(object, expected) {
+  expect_identical(object, expected)
+  expect_true(identical(object, expected, num.eq = FALSE))
+}
+
+kernel_source <- "
+  #define ITEM get_global_id(0)
+  typedef struct { int count; double step; } ramp;
+
+  kernel void axpy(global double *y, double a, global const double *x) { y[ITEM] += a * x[ITEM]; }
+  kernel void shift(global int *x, int by) { x[ITEM] += by; }
+  kernel void coordinates(global int *at, int rows) {
+    at[ITEM + rows * get_global_id(1)] = 10 * ITEM + get_global_id(1);
+  }
+  kernel void reverse(global int *x, local int *held) {
+    held[get_local_id(0)] = x[ITEM];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    x[ITEM] = held[get_local_size(0) - 1 - get_local_id(0)];
+  }
+  kernel void mixed(global float *f, global uchar *bytes, global short *s, global const float4 *quads,
+                    float3 v, ramp r, float scale, ulong big) {
+    f[ITEM] = f[ITEM] * scale + quads[ITEM].w + v.z + r.count * r.step;
+    bytes[ITEM] += big >> 40;
+    s[ITEM] = -s[ITEM];
+  }
+  kernel void greet(int n) { printf(\"%d%% of caf\u00e9\\n\", n); }
+"
+kernels <- weft_module(kernel_source)
+
+# Runs the function in a fresh R, with the variable `kernels`.
+in_fresh_r <- function(f, ...) {
+  skip_if_not_installed("callr")
+  environment(f) <- globalenv()
+  callr::r(function(f, source, ...) {
+    library(weft)
+    assign("kernels", weft_module(source), globalenv())
+    f(...)
+  }, list(f, kernel_source, ...), timeout = 120)
+}

@@ -1,0 +1,14 @@
+# A user's project, which c.sh copies out of the checkout.
+cmake_minimum_required(VERSION 3.18)
+project(consumer LANGUAGES C)
+
+if(WEFT_SOURCE)
+  add_subdirectory(${WEFT_SOURCE} weft)
+else()
+  find_package(weft 0.1 REQUIRED)
+endif()
+
+add_executable(shared scale.c)
+target_link_libraries(shared PRIVATE weft::weft)
+add_executable(static scale.c)
+target_link_libraries(static PRIVATE weft::static)

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Builds the R package's tarball, checks it outside the checkout as CRAN would, and runs the demo on it.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/../.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+(cd "$root/r" && Rscript bootstrap.R)
+cd "$work"
+R CMD build "$root/r" >/dev/null
+
+# An empty repository stands in for CRAN, so that the check needs no network.
+mkdir -p repository/src/contrib
+touch repository/src/contrib/PACKAGES
+echo 'options(repos = c(CRAN = Sys.getenv("R_CRAN_WEB")))' >profile.R
+export R_CRAN_WEB=file://$work/repository R_PROFILE_USER=$work/profile.R
+export _R_CHECK_CRAN_INCOMING_=false _R_CHECK_SYSTEM_CLOCK_=false _R_CHECK_BASHISMS_=false
+export _R_CHECK_TESTS_NLINES_=0 NOT_CRAN=true WEFT_TEST_NEEDS=opencl POCL_CACHE_DIR=$work/pocl
+
+R CMD check --as-cran --no-manual weft_*.tar.gz || { cat weft.Rcheck/00install.out && exit 1; }
+grep -F '[ FAIL' weft.Rcheck/tests/testthat.Rout | tail -n 1
+if grep -q '^Status:.*WARNING' weft.Rcheck/00check.log; then exit 1; fi
+
+R_LIBS=$work/weft.Rcheck${R_LIBS:+:$R_LIBS} WEFT_CACHE_DIR=$work/cache Rscript "$root/examples/demo.R" demo.png
+test -s demo.png

@@ -245,13 +245,34 @@ void ir_replace(ir_instr *instr, ir_instr *with) {
   ir_remove(instr);
 }
 
+void ir_replace_load(ir_builder *b, ir_instr *load, ir_instr *const *lanes) {
+  // The load keeps its lanes as operands, where its extracts find them.
+  bool is_vector = load->op == IR_LOAD && load->access.lanes > 1;
+  if (is_vector) ir_become(b, load, IR_LOAD, load->access.lanes, lanes);
+  ir_replace(load, is_vector ? NULL : lanes[0]);
+}
+
+static ir_instr *current(ir_instr *value) {
+  for (;;) {
+    if (value->replacement)
+      value = value->replacement;
+    else if (value->op == IR_EXTRACT && value->args[0]->count > 1)
+      value = value->args[0]->args[value->index];
+    else
+      return value;
+  }
+}
+
 void ir_update_operands(ir_instr *instr) {
-  for (uint32_t k = 0; k < instr->count; k++)
-    while (instr->args[k]->replacement) instr->args[k] = instr->args[k]->replacement;
+  for (uint32_t k = 0; k < instr->count; k++) instr->args[k] = current(instr->args[k]);
 }
 
 void ir_update_function(ir_function *function) {
-  IR_WALK (instr, function) ir_update_operands(instr);
+  for (ir_instr *instr = function->body.first, *next = NULL; instr; instr = next) {
+    next = ir_walk(instr);
+    ir_update_operands(instr);
+    if (current(instr) != instr) ir_remove(instr);
+  }
 }
 
 void ir_renumber(ir_function *function) {

@@ -80,6 +80,8 @@ void ir_move_range(ir_builder *b, ir_instr *first, ir_instr *end);
 // Removes `instr`, and notes that its users should use `with`. There are no use lists: a pass applies the
 // notes to each instruction as it reaches it, or to the whole function at its end.
 void ir_replace(ir_instr *instr, ir_instr *with);
+// The same for an access, of any number of lanes. `b` is a builder of its function.
+void ir_replace_load(ir_builder *b, ir_instr *load, ir_instr *const *lanes);
 void ir_update_operands(ir_instr *instr);
 void ir_update_function(ir_function *function);
 

@@ -116,7 +116,8 @@ typedef struct {
 
 enum {
   IR_MAY_FUSE = 1, // IR_FMUL, IR_FADD, IR_FSUB: contraction is allowed here.
-  IR_NO_WRAP = 2   // IR_ADD, IR_SUB, IR_MUL: proved never to overflow as signed integers.
+  IR_NO_WRAP = 2,  // IR_ADD, IR_SUB, IR_MUL: proved never to overflow as signed integers.
+  IR_REGION = 4    // IR_BLOCK: see ir_form_regions().
 };
 
 enum { IR_UNROLL_FULLY = INT32_MAX };
@@ -250,6 +251,13 @@ static inline bool ir_is_construct(const ir_instr *instr) {
 }
 // Depends on its operands and the launch alone, and cannot fail: it may be moved, repeated or dropped.
 static inline bool ir_is_pure(const ir_instr *instr) { return instr->op <= IR_LAST_PURE; }
+
+static inline bool ir_is_writable(const ir_memory *memory) {
+  return !memory->read_only && memory->space != IR_CONSTANT && memory->space != IR_BY_VALUE;
+}
+static inline bool ir_has_fixed_size(const ir_memory *memory) {
+  return memory->parameter < 0 || memory->space == IR_BY_VALUE;
+}
 
 // The memory that the instruction names, or NULL.
 ir_memory *ir_memory_of(const ir_instr *instr);

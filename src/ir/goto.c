@@ -1,0 +1,136 @@
+// Turns gotos into blocks, loops and breaks. A jump backward becomes a loop, and a jump forward leaves a
+// block. A jump into a construct goes to its start instead, where a variable steers it to the label.
+#include "ir/passes.h"
+
+typedef struct {
+  ir_instr *label;
+  LIST(ir_instr *) forward, backward; // Its gotos, in the order of the text.
+  ir_instr *gate;                     // The outermost label so far that leads to it.
+} destination;
+
+typedef struct {
+  ir_module *module;
+  ir_function *function;
+  arena *scratch;
+  LIST(destination) all; // In the order of the text.
+} jumps;
+
+static void collect(jumps *j) {
+  ir_renumber(j->function);
+  size_t *place = ARENA_ARRAY(j->scratch, size_t, j->function->instr_count);
+  j->all.count = 0;
+  IR_WALK (instr, j->function) {
+    if (instr->op != IR_LABEL) continue;
+    place[instr->id] = j->all.count;
+    LIST_PUSH(j->scratch, j->all, (destination){.label = instr});
+  }
+  IR_WALK (instr, j->function) {
+    if (instr->op != IR_GOTO) continue;
+    destination *to = &j->all.items[place[instr->target->id]];
+    if (instr->id < to->label->id)
+      LIST_PUSH(j->scratch, to->forward, instr);
+    else
+      LIST_PUSH(j->scratch, to->backward, instr);
+  }
+}
+
+// The statement of `body` that holds `instr`, or NULL.
+static ir_instr *statement_in(const ir_body *body, ir_instr *instr) {
+  while (instr && instr->parent != body) instr = instr->parent->owner;
+  return instr;
+}
+
+static ir_instr *is_heading_for(ir_builder *b, ir_variable *heading, int64_t number) {
+  return ir_binary_int(b, IR_EQ, ir_get(b, heading), number);
+}
+
+// A label just before the construct around `label`, from which control finds its way there.
+static ir_instr *add_gate(jumps *j, ir_instr *label, ir_variable *heading, int64_t number) {
+  ir_instr *construct = label->parent->owner;
+  ir_builder inside = ir_builder_before(j->module, j->function, label->parent->first);
+  ir_builder arm =
+      ir_builder_inside(&inside, &ir_if(&inside, is_heading_for(&inside, heading, number))->body);
+  ir_jump(&arm, IR_GOTO, label);
+
+  ir_builder outside = ir_builder_before(j->module, j->function, construct);
+  ir_instr *gate = ir_statement(&outside, IR_LABEL);
+  if (construct->op == IR_IF) {
+    ir_instr *wanted = ir_const(&outside, IR_BOOL, label->parent == &construct->body);
+    construct->args[0] =
+        ir_select(&outside, is_heading_for(&outside, heading, number), wanted, construct->args[0]);
+  }
+  return gate;
+}
+
+static void steer(jumps *j, destination *to, ir_instr *jump, ir_variable *heading) {
+  if (statement_in(to->label->parent, jump)) return;
+  int64_t number = to - j->all.items + 1;
+  if (!to->gate) {
+    ir_builder arrival = ir_builder_after(j->module, j->function, to->label);
+    ir_set(&arrival, heading, ir_int(&arrival, IR_I32, 0));
+    to->gate = to->label;
+  }
+  while (!statement_in(to->gate->parent, jump)) to->gate = add_gate(j, to->gate, heading, number);
+  ir_builder b = ir_builder_before(j->module, j->function, jump);
+  ir_set(&b, heading, ir_int(&b, IR_I32, number));
+  jump->target = to->gate;
+}
+
+static void steer_inward_jumps(jumps *j) {
+  collect(j);
+  ir_variable *heading = ir_new_variable(j->module, j->function, IR_I32, "heading");
+  for (size_t k = 0; k < j->all.count; k++) {
+    destination *to = &j->all.items[k];
+    for (size_t g = to->forward.count; g-- > 0;) steer(j, to, to->forward.items[g], heading);
+    for (size_t g = 0; g < to->backward.count; g++) steer(j, to, to->backward.items[g], heading);
+  }
+}
+
+static void make_breaks(ir_instr *const *gotos, size_t count, ir_instr *block) {
+  for (size_t k = 0; k < count; k++) {
+    gotos[k]->op = IR_BREAK;
+    gotos[k]->target = block;
+  }
+}
+
+static void form_loop(jumps *j, const destination *to) {
+  ir_instr *end = statement_in(to->label->parent, to->backward.items[to->backward.count - 1])->next;
+  ir_builder b = ir_builder_after(j->module, j->function, to->label);
+  ir_instr *loop = ir_statement(&b, IR_LOOP);
+  b = ir_builder_inside(&b, &loop->body);
+  ir_instr *turn = ir_statement(&b, IR_BLOCK);
+  b = ir_builder_inside(&b, &turn->body);
+  ir_move_range(&b, loop->next, end);
+  ir_jump(&b, IR_BREAK, loop);
+  make_breaks(to->backward.items, to->backward.count, turn);
+}
+
+static void form_block(jumps *j, const destination *to) {
+  ir_builder b =
+      ir_builder_before(j->module, j->function, statement_in(to->label->parent, to->forward.items[0]));
+  ir_instr *block = ir_statement(&b, IR_BLOCK);
+  b = ir_builder_inside(&b, &block->body);
+  ir_move_range(&b, block->next, to->label);
+  make_breaks(to->forward.items, to->forward.count, block);
+}
+
+void ir_remove_gotos(ir_module *module, ir_function *function) {
+  jumps j = {.module = module, .function = function, .scratch = arena_scratch(module->pool)};
+  collect(&j);
+  if (j.all.count) {
+    steer_inward_jumps(&j);
+    collect(&j);
+    for (size_t k = j.all.count; k-- > 0;)
+      if (j.all.items[k].backward.count) form_loop(&j, &j.all.items[k]);
+
+    // The new loops may hold labels that are reached from before them.
+    steer_inward_jumps(&j);
+    collect(&j);
+    for (size_t k = 0; k < j.all.count; k++) {
+      if (j.all.items[k].forward.count) form_block(&j, &j.all.items[k]);
+      ir_remove(j.all.items[k].label);
+    }
+    ir_repair_scopes(module, function);
+  }
+  arena_free(j.scratch);
+}

@@ -1,0 +1,38 @@
+// Replaces named maths by calls to weft's own versions, where the target asks for them.
+#include "ir/copy.h"
+#include "ir/passes.h"
+
+typedef struct {
+  bool sought;
+  ir_function *function;
+} version;
+
+static ir_function *link_version(ir_program *program, const ir_target *target, ir_math math, ir_type type) {
+  ir_module *module = program->module;
+  const ir_module *library = NULL;
+  const ir_function *original = target->find_maths(module->pool, math, type, target->has_fma, &library);
+  if (!original) return NULL;
+  size_t first = module->functions.count;
+  ir_function *copy = ir_import(module, library, original);
+  for (size_t k = first; k < module->functions.count; k++) {
+    ir_remove_gotos(module, module->functions.items[k]);
+    ir_single_exit(module, module->functions.items[k]);
+  }
+  return copy;
+}
+
+void ir_link_maths(ir_program *program, const ir_target *target) {
+  ir_module *module = program->module;
+  version versions[IR_MATH_COUNT][2] = {0};
+  // The list grows as the loop runs, since one maths function may use another.
+  for (size_t k = 0; k < module->functions.count; k++) {
+    IR_WALK (instr, module->functions.items[k]) {
+      if (instr->op != IR_MATH) continue;
+      version *own = &versions[instr->math][instr->type == IR_F64];
+      if (!own->sought) *own = (version){true, link_version(program, target, instr->math, instr->type)};
+      if (!own->function || own->function == module->functions.items[k]) continue;
+      instr->op = IR_CALL;
+      instr->callee = own->function;
+    }
+  }
+}

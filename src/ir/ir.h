@@ -72,7 +72,7 @@ typedef struct {
   ir_cell cell;
   uint8_t lanes; // Consecutive cells: 1, or 2, 3, 4, 8 or 16 for a vector load or store.
   uint8_t align; // The offset must be a multiple of this: the cell's size or more, at most 16.
-  uint8_t scale; // Only after ir_narrow_offsets(): unless 0, operand 0 is an IR_I32 count of this many bytes.
+  uint8_t scale; // Only after ir_narrow_offsets(): unless 0, operand 0 counts units of this many bytes.
   bool is_volatile;
   ir_op combine; // IR_ATOMIC: IR_ADD, IR_AND, IR_OR, IR_XOR, IR_FADD, or a minimum or maximum.
 } ir_access;
@@ -85,7 +85,8 @@ typedef enum {
   IR_LOCAL_SIZE,  // The full size, in a partial group too.
   IR_GROUP_COUNT, // Rounded up.
   IR_GLOBAL_OFFSET,
-  IR_RANK
+  IR_RANK,
+  IR_LANE // Only after ir_spread_private_memory(): the item's place in its gang.
 } ir_query;
 
 // Items that have returned take no part. Scans run in the order of the linear local id, axis 0 fastest.

@@ -58,6 +58,8 @@ void ir_list_contents(ir_program *program);
 // For the CPU, after ir_lower().
 void ir_flatten_group(ir_program *program);
 void ir_narrow_offsets(ir_program *program, ir_function *function);
+// Makes each private and static memory hold the copies of a whole gang.
+void ir_spread_private_memory(ir_program *program, uint32_t lanes);
 // Leaves the entry's barriers and the control flow around them outside, and puts all else into blocks marked
 // IR_REGION, which share nothing but variables.
 void ir_form_regions(ir_program *program);

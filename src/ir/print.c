@@ -30,8 +30,9 @@ static void print_access(text *out, const ir_instr *instr) {
 }
 
 static void print_attribute(text *out, const ir_instr *instr) {
-  static const char *const queries[] = {"global_id",  "local_id",    "group_id",      "global_size",
-                                        "local_size", "group_count", "global_offset", "rank"};
+  static const char *const queries[] = {"global_id",     "local_id",   "group_id",
+                                        "global_size",   "local_size", "group_count",
+                                        "global_offset", "rank",       "lane"};
   static const char *const collectives[] = {"reduce", "scan_inclusive", "scan_exclusive", "broadcast"};
   static const char *const faults[] = {"bounds", "alignment", "pointer", "division", "recursion"};
   switch (instr->op) {

@@ -17,7 +17,8 @@ static ir_shape linear(ir_type type, uint64_t stride) {
 }
 
 static ir_shape query_shape(ir_across across, const ir_instr *instr) {
-  if (instr->query.what != IR_GLOBAL_ID && instr->query.what != IR_LOCAL_ID) return uniform;
+  ir_query what = instr->query.what;
+  if (what != IR_GLOBAL_ID && what != IR_LOCAL_ID && what != IR_LANE) return uniform;
   return across == IR_ACROSS_GROUP ? varying : linear(IR_I64, instr->query.axis == 0);
 }
 

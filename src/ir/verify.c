@@ -55,9 +55,8 @@ static bool arithmetic_fits(const ir_instr *instr) {
 
 static bool access_fits(const ir_instr *instr) {
   const ir_access *access = &instr->access;
-  ir_type value = ir_cell_type(access->cell), place = !access->memory ? IR_PTR
-                                                      : access->scale ? IR_I32
-                                                                      : IR_I64;
+  ir_type value = ir_cell_type(access->cell), place = access->memory ? IR_I64 : IR_PTR;
+  if (instr->count && access->scale && instr->args[0]->type == IR_I32) place = IR_I32;
   if (instr->count == 0 || instr->args[0]->type != place || !operands_are(instr, 1, value)) return false;
   if (access->align < ir_cell_size(access->cell) || access->align > 16 || access->lanes == 0) return false;
   if (instr->op == IR_LOAD) return instr->type == value;

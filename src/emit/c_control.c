@@ -1,0 +1,202 @@
+// Variables, calls and control flow. Uniform control flow is C's own. Where lanes part, those that must wait
+// go into the construct's mask `parked`, and when none is left running, control jumps to the innermost
+// construct that may have some waiting.
+#include "emit/c_printer.h"
+
+#define EACH_MASK(r, p) C_EACH_REGISTER (r, p, (p)->mask_size)
+
+void c_print_variables(c_printer *p) {
+  for (size_t k = 0; k < p->function->variables.count; k++) {
+    ir_type type = p->function->variables.items[k]->type;
+    if (!p->shapes.variables[k].varies) {
+      c_line(p, "%s v%zu = 0;", type == IR_BOOL ? "_Bool" : ir_type_name(type), k);
+      continue;
+    }
+    C_EACH_REGISTER (r, p, c_element_size(p, type))
+      c_line(p, "%s v%zu_%u = {0};", c_vector_type(p, type), k, r);
+  }
+}
+
+static void print_get(c_printer *p, const ir_instr *get) {
+  uint32_t id = get->variable->id;
+  if (!c_shape(p, get).varies) {
+    c_line(p, "const __typeof__(v%u) t%u = v%u;", id, get->id, id);
+    return;
+  }
+  p->mask_sizes[get->id] = (uint8_t)p->mask_size;
+  C_EACH_REGISTER (r, p, c_element_size(p, get->type))
+    c_line(p, "const %s t%u_%u = v%u_%u;", c_vector_type(p, get->type), get->id, r, id, r);
+}
+
+static void print_set(c_printer *p, const ir_instr *set) {
+  uint32_t id = set->variable->id;
+  ir_type type = set->variable->type;
+  if (!p->shapes.variables[id].varies) {
+    c_line(p, "v%u = %s;", id, c_scalar(p, set->args[0]));
+    return;
+  }
+  uint32_t size = c_element_size(p, type);
+  C_EACH_REGISTER (r, p, size) {
+    const char *value = c_vector(p, set->args[0], r), *running = c_running(p, size, r);
+    if (!p->shapes.spares[set->id])
+      c_line(p, "v%u_%u = %s;", id, r, value);
+    else if (type == IR_BOOL)
+      c_line(p, "v%u_%u = (%s & %s) | (~%s & v%u_%u);", id, r, running, value, running, id, r);
+    else
+      c_line(p, "v%u_%u = v_select_%s(%s, %s, v%u_%u);", id, r, ir_type_name(type), running, value, id, r);
+  }
+}
+
+// A C array of the value's registers; or, for a gang of one, the value.
+static const char *passed(c_printer *p, const ir_instr *value) {
+  if (p->gang == 1) return c_scalar(p, value);
+  text array = {.pool = p->pool};
+  C_EACH_REGISTER (r, p, c_element_size(p, value->type))
+    text_format(&array, "%s%s", r ? ", " : "", c_vector(p, value, r));
+  return C_TEXT(p, "(%s[]){%s}", c_vector_type(p, value->type), text_string(&array));
+}
+
+static void print_call(c_printer *p, const ir_instr *call) {
+  text args = {.pool = p->pool};
+  if (p->gang > 1) {
+    text_format(&args, ", (mask%u[]){", p->mask_size);
+    EACH_MASK (r, p) text_format(&args, "%sm_%u", r ? ", " : "", r);
+    text_add(&args, "}");
+  }
+  for (uint32_t k = 0; k < call->count; k++) text_format(&args, ", %s", passed(p, call->args[k]));
+
+  uint32_t id = call->id,
+           registers = call->type && p->gang > 1 ? c_registers(p, c_element_size(p, call->type)) : 0;
+  if (registers) c_line(p, "%s r%u[%u];", c_vector_type(p, call->type), id, registers);
+  if (call->type && !registers)
+    c_line(p, "%s t%u;", call->type == IR_BOOL ? "_Bool" : ir_type_name(call->type), id);
+  if (call->type) text_format(&args, registers ? ", r%u" : ", &t%u", id);
+  c_line(p, "if (RARE(f%u(c%s))) goto stop;", call->callee->id, text_string(&args));
+  p->mask_sizes[id] = (uint8_t)p->mask_size;
+  for (uint32_t r = 0; r < registers; r++)
+    c_line(p, "const %s t%u_%u = r%u[%u];", c_vector_type(p, call->type), id, r, id, r);
+}
+
+static void print_return(c_printer *p, const ir_instr *instr) {
+  const ir_instr *value = instr->args[0];
+  if (p->gang == 1) c_line(p, "*returned = %s;", c_scalar(p, value));
+  C_EACH_REGISTER (r, p, c_element_size(p, value->type))
+    c_line(p, "returned[%u] = %s;", r, c_vector(p, value, r));
+}
+
+// Where to go from `instr` when no lane is running.
+static const char *resumption(c_printer *p, const ir_instr *instr) {
+  const ir_body *body = instr->parent;
+  while (!p->shapes.parks[body->owner->id]) body = body->owner->parent;
+  bool before_second_arm = body == &body->owner->body && body->owner->otherwise.first;
+  return C_TEXT(p, "%s%u", before_second_arm ? "else" : "end", body->owner->id);
+}
+
+static void move_on_if_idle(c_printer *p, const ir_instr *instr) {
+  c_line(p, "if (!%s) goto %s;", c_any(p, "m"), resumption(p, instr));
+}
+
+static void print_break(c_printer *p, const ir_instr *jump) {
+  if (!p->shapes.diverges[jump->id]) {
+    c_line(p, "goto end%u;", jump->target->id);
+    return;
+  }
+  EACH_MASK (r, p) c_line(p, "parked%u_%u |= m_%u, m_%u ^= m_%u;", jump->target->id, r, r, r, r);
+  c_line(p, "goto %s;", resumption(p, jump));
+}
+
+// Unless lanes have left for somewhere further out, all that came in go on.
+static void rejoin(c_printer *p, const ir_instr *construct) {
+  uint32_t id = construct->id;
+  c_line(p, "end%u:;", id);
+  if (!p->shapes.parks[id]) return;
+  EACH_MASK (r, p) c_line(p, p->shapes.leaks[id] ? "m_%u |= parked%u_%u;" : "m_%u = entered%u_%u;", r, id, r);
+  if (p->shapes.leaks[id]) move_on_if_idle(p, construct);
+}
+
+static void print_arm(c_printer *p, const char *condition, const ir_body *arm) {
+  c_open(p, "if (%s) ", condition);
+  c_print_body(p, arm);
+  c_close(p);
+}
+
+static void print_varying_if(c_printer *p, const ir_instr *branch) {
+  uint32_t id = branch->id;
+  const ir_instr *first = branch->body.first;
+  if (first && first->op == IR_BREAK && !branch->otherwise.first) {
+    EACH_MASK (r, p) {
+      const char *leaving = c_vector(p, branch->args[0], r);
+      c_line(p, "parked%u_%u |= m_%u & %s, m_%u &= ~%s;", first->target->id, r, r, leaving, r, leaving);
+    }
+    move_on_if_idle(p, branch);
+    return;
+  }
+
+  EACH_MASK (r, p) {
+    const char *taken = c_vector(p, branch->args[0], r);
+    c_line(p, "mask%u entered%u_%u = m_%u, parked%u_%u = m_%u & ~%s;", p->mask_size, id, r, r, id, r, r,
+           taken);
+    c_line(p, "m_%u &= %s;", r, taken);
+  }
+  print_arm(p, c_any(p, "m"), &branch->body);
+  if (branch->otherwise.first) {
+    c_line(p, "else%u:;", id);
+    EACH_MASK (r, p) c_line(p, "SWAP(m_%u, parked%u_%u);", r, id, r);
+    print_arm(p, c_any(p, "m"), &branch->otherwise);
+  }
+  rejoin(p, branch);
+}
+
+static void print_if(c_printer *p, const ir_instr *branch) {
+  if (p->shapes.parks[branch->id]) {
+    print_varying_if(p, branch);
+    return;
+  }
+  print_arm(p, c_scalar(p, branch->args[0]), &branch->body);
+  if (!branch->otherwise.first) return;
+  c_open(p, "else ");
+  c_print_body(p, &branch->otherwise);
+  c_close(p);
+}
+
+static void print_block_or_loop(c_printer *p, const ir_instr *construct) {
+  uint32_t id = construct->id;
+  if (p->shapes.parks[id]) {
+    EACH_MASK (r, p)
+      c_line(p, "mask%u entered%u_%u = m_%u, parked%u_%u = {0};", p->mask_size, id, r, r, id, r);
+  }
+  if (construct->op == IR_LOOP) c_open(p, "LOOP ");
+  c_print_body(p, &construct->body);
+  if (construct->op == IR_LOOP) c_close(p);
+  rejoin(p, construct);
+}
+
+void c_print_statement(c_printer *p, const ir_instr *instr) {
+  switch (instr->op) {
+  case IR_GET: print_get(p, instr); break;
+  case IR_SET: print_set(p, instr); break;
+  case IR_FENCE: c_line(p, "__atomic_thread_fence(__ATOMIC_SEQ_CST);"); break;
+  case IR_BARRIER: break; // Regions have taken its place.
+  case IR_CHECK: c_print_check(p, instr); break;
+  case IR_CALL: print_call(p, instr); break;
+  case IR_RETURN: print_return(p, instr); break;
+  case IR_BREAK: print_break(p, instr); break;
+  case IR_IF: print_if(p, instr); break;
+  case IR_BLOCK:
+  case IR_LOOP: print_block_or_loop(p, instr); break;
+  default:
+    if (ir_is_access(instr))
+      c_print_access(p, instr);
+    else
+      c_print_value(p, instr);
+  }
+}
+
+void c_print_body(c_printer *p, const ir_body *body) {
+  IR_EACH (instr, body) {
+    if (instr->flags & IR_REGION)
+      c_print_region(p, instr);
+    else
+      c_print_statement(p, instr);
+  }
+}

@@ -1,0 +1,140 @@
+// The entry: a loop over groups, in which each region is a loop over the group's gangs.
+#include "emit/c_printer.h"
+
+#include <inttypes.h>
+
+static bool is_in_gang(const ir_memory *memory) {
+  return memory->space == IR_PRIVATE || memory->space == IR_STATIC;
+}
+
+void c_print_memories(c_printer *p, bool of_gang) {
+  for (size_t k = 0; k < p->program->memories.count; k++) {
+    const ir_memory *memory = p->program->memories.items[k];
+    uint32_t id = memory->id;
+    if (is_in_gang(memory) != of_gang || (memory->owner && memory->owner != p->function)) continue;
+    if (of_gang) c_line(p, "char *const mem%u = gang + %" PRIu64 ";", id, p->places[id]);
+    if (memory == p->program->log) c_line(p, "char *const mem%u = (char *)c->launch->log;", id);
+    if (p->function != p->program->kernel->entry) continue;
+    if (memory->parameter >= 0) {
+      c_line(p, "char *const mem%u = %slaunch->arguments[%d].value;", id,
+             memory->space == IR_LOCAL ? "scratch + " : "(char *)", memory->parameter);
+      c_line(p, "const i64 bytes%u = launch->arguments[%d].size;", id, memory->parameter);
+    } else if (memory->space == IR_LOCAL) {
+      c_line(p, "char *const mem%u = scratch + %" PRIu64 ";", id, p->places[id]);
+    }
+  }
+}
+
+typedef enum { UNTOUCHED, READ, WRITTEN } variable_use;
+
+static variable_use *uses_in(c_printer *p, const ir_instr *region) {
+  variable_use *uses = ARENA_ARRAY(p->pool, variable_use, p->function->variables.count);
+  IR_WALK_INSIDE (instr, region) {
+    if (instr->op == IR_SET) uses[instr->variable->id] = WRITTEN;
+    if (instr->op == IR_GET && !uses[instr->variable->id]) uses[instr->variable->id] = READ;
+  }
+  return uses;
+}
+
+static bool is_same_for_all(const c_printer *p, const ir_instr *region) {
+  IR_WALK_INSIDE (instr, region) {
+    if (instr->op == IR_CALL || p->group_shapes.values[instr->id].varies) return false;
+    if (instr->op == IR_SET && p->group_shapes.variables[instr->variable->id].varies) return false;
+  }
+  return true;
+}
+
+// Between regions, a variable that differs within the group is kept in its gang's scratch memory.
+static void transfer(c_printer *p, size_t id, const char *macro) {
+  ir_type type = p->function->variables.items[id]->type;
+  uint32_t registers = p->shapes.variables[id].varies ? c_registers(p, c_element_size(p, type)) : 0;
+  if (!p->homes[id]) {
+    uint64_t unit = registers ? p->register_bytes : 8;
+    p->gang_bytes = (p->gang_bytes + unit - 1) / unit * unit;
+    p->homes[id] = p->gang_bytes + 1;
+    p->gang_bytes += unit * (registers ? registers : 1);
+  }
+  uint64_t home = p->homes[id] - 1;
+  if (!registers) c_line(p, "%s(v%zu, %" PRIu64 ");", macro, id, home);
+  for (uint32_t r = 0; r < registers; r++)
+    c_line(p, "%s(v%zu_%u, %" PRIu64 ");", macro, id, r, home + (uint64_t)r * p->register_bytes);
+}
+
+static void open_gang_loop(c_printer *p, bool once) {
+  c_line(p, "char *gang = scratch + GROUP_BYTES;");
+  c_open(p, "%s ", once ? "FIRST_GANG" : "EACH_GANG");
+  C_EACH_REGISTER (r, p, p->mask_size)
+    c_line(p, "mask%u m_%u = mask%u_splat(1);", p->mask_size, r, p->mask_size);
+  if (p->gang > 1) {
+    c_open(p, "if (RARE(IS_PARTIAL_GANG)) ");
+    C_EACH_REGISTER (r, p, p->mask_size)
+      c_line(p, "m_%u = mask%u_first(extent[0] - local_id[0] - %u);", r, p->mask_size,
+             r * p->register_bytes / p->mask_size);
+    c_close(p);
+  }
+  if (p->program->module->functions.count > 1) c_line(p, "c->gang = gang;");
+  c_print_memories(p, true);
+}
+
+void c_print_region(c_printer *p, const ir_instr *region) {
+  const ir_liveness *live = &p->shapes.live;
+  const ir_shape *in_group = p->group_shapes.variables;
+  const variable_use *uses = uses_in(p, region);
+  c_open(p, "%s", "");
+  // Every gang changes a group-wide variable in the same way, so each starts from the same value.
+  BITSET_EACH (id, live->at_start[region->id], live->words) {
+    if (uses[id] == WRITTEN && !in_group[id].varies)
+      c_line(p, "const __typeof__(v%zu) first_v%zu = v%zu;", id, id, id);
+  }
+  open_gang_loop(p, is_same_for_all(p, region));
+  BITSET_EACH (id, live->at_start[region->id], live->words) {
+    if (uses[id] == WRITTEN && !in_group[id].varies) c_line(p, "v%zu = first_v%zu;", id, id);
+    if (uses[id] && in_group[id].varies) transfer(p, id, "RESTORE");
+  }
+  c_print_statement(p, region);
+  BITSET_EACH (id, live->after[region->id], live->words) {
+    if (uses[id] == WRITTEN && in_group[id].varies) transfer(p, id, "SAVE");
+  }
+  if (p->program->kernel->cooperates) c_line(p, "gang += GANG_BYTES;");
+  c_close(p);
+  c_close(p);
+}
+
+// Only regions know which gang they are, so what lies between them must be the same for all.
+static void require_uniform_spine(const c_printer *p, const ir_body *body) {
+  IR_EACH (instr, body) {
+    if (instr->flags & IR_REGION) continue;
+    if (p->group_shapes.parks[instr->id] || p->group_shapes.values[instr->id].varies)
+      source_fail(p->pool, WEFT_ERROR_INTERNAL, instr->at,
+                  "internal error: control flow around a barrier varies");
+    require_uniform_spine(p, &instr->body);
+    require_uniform_spine(p, &instr->otherwise);
+  }
+}
+
+void c_print_entry(c_printer *p, bool runs_whole_groups) {
+  const ir_function *entry = p->function;
+  const uint32_t *group = p->program->variant.group;
+  p->group_shapes = ir_find_uniformity(p->pool, entry, IR_ACROSS_GROUP, NULL);
+  p->homes = ARENA_ARRAY(p->pool, uint64_t, entry->variables.count);
+  require_uniform_spine(p, &entry->body);
+
+  c_open(p, "int %s(const launch_record *launch, u64 first, u64 end, char *scratch) ", C_ENTRY_NAME);
+  c_line(p, "BEGIN_ENTRY");
+  for (size_t k = 0; k < entry->parameters.count; k++) {
+    const char *type = ir_type_name(entry->parameters.items[k]);
+    if (entry->parameters.items[k])
+      c_line(p, "const %s p%zu = argument_%s(launch->arguments[%zu].value);", type, k, type, k);
+  }
+  c_print_memories(p, false);
+  c_open(p, "EACH_GROUP ");
+  if (runs_whole_groups)
+    c_line(p, "const i64 extent[] = {%u, %u, %u};", group[0], group[1], group[2]);
+  else
+    c_line(p, "const i64 extent[] = {CLIPPED(0), CLIPPED(1), CLIPPED(2)};");
+  c_print_variables(p);
+  c_print_body(p, &entry->body);
+  c_close(p);
+  c_line(p, "END_ENTRY");
+  c_close(p);
+}

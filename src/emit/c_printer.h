@@ -1,0 +1,87 @@
+// What the parts of the C emitter share.
+//
+// A uniform or linear value is one C scalar, `t7`: that of lane 0. A varying value is as many whole registers
+// as the gang needs, `t7_0`, `t7_1`. A varying bool is a mask for registers of 4-byte or of 8-byte elements,
+// whichever made it. The lanes that are running are the mask `m`, and code never runs with none.
+#ifndef WEFT_EMIT_C_PRINTER_H
+#define WEFT_EMIT_C_PRINTER_H
+
+#include "emit/c.h"
+#include "ir/uniformity.h"
+
+typedef struct {
+  arena *pool;
+  text out;
+  int indent;
+  const ir_program *program;
+  uint32_t register_bytes, gang;
+  uint32_t mask_size; // The element size of `m` and of bool variables.
+  uint64_t *places;   // By memory id: its offset in the group's scratch memory, or in the gang's.
+
+  uint64_t gang_bytes;
+
+  // Of the function at hand.
+  const ir_function *function;
+  ir_uniformity shapes;
+  uint8_t *mask_sizes; // By instruction id, for varying bools.
+
+  // Of the entry.
+  ir_uniformity group_shapes;
+  uint64_t *homes; // By variable: one more than its offset in the gang's scratch memory, if it has one.
+} c_printer;
+
+// The largest constant table that AVX-512 keeps in registers.
+enum { C_TABLE_BYTES = 128 };
+
+// The lanes of a gang for this program, and the element size that its masks should have.
+uint32_t c_choose_gang(const ir_program *program, uint32_t register_bytes, uint32_t *mask_size);
+
+void c_line(c_printer *p, const char *format, ...) PRINTF_LIKE(2, 3);
+void c_open(c_printer *p, const char *format, ...) PRINTF_LIKE(2, 3); // Adds the brace.
+void c_close(c_printer *p);
+#define C_TEXT(p, ...) arena_format((p)->pool, __VA_ARGS__)
+
+static inline ir_shape c_shape(const c_printer *p, const ir_instr *value) {
+  return p->shapes.values[value->id];
+}
+static inline uint32_t c_registers(const c_printer *p, uint32_t size) {
+  return p->gang * size / p->register_bytes;
+}
+static inline uint32_t c_element_size(const c_printer *p, ir_type type) {
+  return type == IR_BOOL ? p->mask_size : ir_type_size(type);
+}
+#define C_EACH_REGISTER(r, p, size) for (uint32_t r = 0; (r) < c_registers(p, size); (r)++)
+
+// Expressions (c_values.c).
+const char *c_vector_type(c_printer *p, ir_type type);
+const char *c_scalar(c_printer *p, const ir_instr *value);
+// Register r of any value; a bool comes as a mask of `mask_size`.
+const char *c_vector(c_printer *p, const ir_instr *value, uint32_t r);
+const char *c_mask(c_printer *p, const ir_instr *condition, uint32_t size, uint32_t r);
+const char *c_running(c_printer *p, uint32_t size, uint32_t r);
+// Of a mask called `name`: whether a lane is on; and its lanes as bits of a u64.
+const char *c_any(c_printer *p, const char *name);
+const char *c_bits(c_printer *p, const char *name);
+// Declares what it takes to read lane `lane` of the value, as an array `name`, and returns that expression.
+const char *c_lane(c_printer *p, const ir_instr *value, const char *name);
+// Register r of a comparison, as a mask of its operands' size.
+const char *c_comparison(c_printer *p, const ir_instr *instr, uint32_t r);
+const char *c_resize_mask(c_printer *p, const char *name, uint32_t from, uint32_t to, uint32_t r);
+
+// A loop over the running lanes, in which `lane` counts. It may set result[lane], the instruction's value.
+void c_begin_lanes(c_printer *p, const ir_instr *instr);
+void c_loop_lanes(c_printer *p);
+void c_end_lanes(c_printer *p, const ir_instr *instr);
+
+void c_print_value(c_printer *p, const ir_instr *instr);  // c_values.c: a pure operation.
+void c_print_access(c_printer *p, const ir_instr *instr); // c_memory.c
+void c_print_check(c_printer *p, const ir_instr *instr);
+void c_print_variables(c_printer *p); // c_control.c
+void c_print_body(c_printer *p, const ir_body *body);
+void c_print_statement(c_printer *p, const ir_instr *instr);
+void c_print_entry(c_printer *p, bool runs_whole_groups); // c_entry.c
+void c_print_region(c_printer *p, const ir_instr *region);
+// Names the memories that the function at hand uses: those of the gang, or the others.
+void c_print_memories(c_printer *p, bool of_gang);
+
+#endif

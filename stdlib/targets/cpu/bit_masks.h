@@ -1,0 +1,30 @@
+// Masks as AVX-512 has them: a bit for each lane.
+typedef u16 mask4;
+typedef u8 mask8;
+
+#define mask4_splat(on) ((mask4)(-(i32)(on)))
+#define mask8_splat(on) ((mask8)(-(i32)(on)))
+INLINE u32 first_bits(i64 count) { return count <= 0 ? 0 : count >= 16 ? 0xffff : (1 << count) - 1; }
+#define mask4_first(count) ((mask4)first_bits(count))
+#define mask8_first(count) ((mask8)first_bits(count))
+#define mask_half(m, h) ((mask8)((m) >> 8 * h))
+#define mask_join(low, high) ((mask4)__builtin_ia32_kunpckhi(high, low))
+#define mask4_bits(m) ((mask4)(m))
+#define mask8_bits(m) ((mask8)(m))
+
+#define COMPARE_i32(a, b, predicate) __builtin_ia32_cmpd512_mask(a, b, predicate, -1)
+#define COMPARE_u32(a, b, predicate) __builtin_ia32_ucmpd512_mask(a, b, predicate, -1)
+#define COMPARE_i64(a, b, predicate) __builtin_ia32_cmpq512_mask(a, b, predicate, -1)
+#define COMPARE_u64(a, b, predicate) __builtin_ia32_ucmpq512_mask(a, b, predicate, -1)
+#define COMPARE_f32(a, b, predicate) __builtin_ia32_cmpps512_mask(a, b, predicate, -1, 4)
+#define COMPARE_f64(a, b, predicate) __builtin_ia32_cmppd512_mask(a, b, predicate, -1, 4)
+#define COMPARISON(name, T, AS, M, test, predicate)                                                          \
+  INLINE M v_##name##_##T(v##T a, v##T b) { return COMPARE_##AS(a, b, predicate); }
+
+#ifdef __clang__
+#define SELECT(T, M, BITS, suffix)                                                                           \
+  INLINE v##T v_select_##T(M m, v##T a, v##T b) { return __builtin_ia32_select##suffix##_512(m, a, b); }
+#else
+#define SELECT(T, M, BITS, suffix)                                                                           \
+  INLINE v##T v_select_##T(M m, v##T a, v##T b) { return __builtin_ia32_blendm##suffix##_512_mask(b, a, m); }
+#endif

@@ -1,0 +1,45 @@
+// IR to CUDA C, for NVRTC, and to OpenCL C 1.2.
+#ifndef WEFT_EMIT_GPU_H
+#define WEFT_EMIT_GPU_H
+
+#include "ir/lower.h"
+
+#define GPU_ENTRY_NAME "weft_entry"
+
+// If the variant fixes no group, any group of up to this many items works.
+enum { GPU_FREE_GROUP_ITEMS = 256 };
+
+// A range may be started in several pieces, each a box of whole groups.
+typedef struct {
+  uint64_t size[3], offset[3], group_count[3], rank; // Of the whole range.
+  uint64_t first_group[3], first_item[3];            // The piece's first group id and global id.
+} gpu_header;
+
+// The entry's parameters are, in order:
+// 1. A struct of `word_count` 64-bit words: a gpu_header, then gpu_parameter_words() for each of the kernel's
+//    parameters. They hold a scalar's bits; a buffer's size; the size of a __local argument and, for CUDA,
+//    its offset in dynamic shared memory; or the bytes of a value.
+// 2. If the program has sites, its ir_fault_record. For CUDA, where that is in host memory, then a zeroed
+// 32-bit
+//    word on the device, which items contend for instead.
+// 3. The log, if there is one.
+// 4. The arguments listed in `pointers`.
+typedef struct {
+  const char *source;
+  const ir_program *program;
+  size_t word_count;
+  LIST(uint32_t) pointers; // Parameters of the kernel: buffers and, for OpenCL, __local arguments.
+  uint64_t local_bytes;    // Declared by the program, with padding.
+  uint64_t dynamic_bytes;  // CUDA: those of them that lie at the start of dynamic shared memory.
+  uint64_t private_bytes;  // For each item, at most.
+  uint64_t constant_bytes;
+} gpu_code;
+
+size_t gpu_parameter_words(const ir_parameter *parameter);
+
+// Both work inside arena_run(pool). CUDA must be compiled with --fmad=false.
+gpu_code emit_cuda(arena *pool, const ir_module *module, const ir_kernel *kernel, const ir_variant *variant);
+gpu_code emit_opencl(arena *pool, const ir_module *module, const ir_kernel *kernel, const ir_variant *variant,
+                     bool has_fma);
+
+#endif

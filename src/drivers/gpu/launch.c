@@ -1,0 +1,160 @@
+#include "drivers/gpu/launch.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+  WARP_ITEMS = 32,
+  ROW_ITEMS = 64,       // Enough neighbours along axis 0 for whole memory transactions on any GPU.
+  GROUPS_PER_UNIT = 16, // With fewer, some units sit idle for much of the launch.
+  MAX_GROUPS_Y_Z = 65535
+};
+
+static uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
+static uint64_t product(const uint64_t sizes[3]) { return sizes[0] * sizes[1] * sizes[2]; }
+
+static uint64_t wanted_group_items(const weft_device_info *device, const driver_range *range) {
+  double total = (double)range->size[0] * (double)range->size[1] * (double)range->size[2];
+  uint64_t items = GPU_FREE_GROUP_ITEMS;
+  while (items > device->max_group_items) items /= 2;
+  while (items > ROW_ITEMS && total < (double)items * GROUPS_PER_UNIT * device->units) items /= 2;
+  return items;
+}
+
+static void widen_axis(const weft_device_info *device, driver_range *range, int axis, uint64_t items) {
+  uint64_t *group = range->group;
+  while (2 * product(group) <= items && group[axis] < range->size[axis] &&
+         2 * group[axis] <= device->max_group[axis])
+    group[axis] *= 2;
+}
+
+static void choose_any_group(const weft_device_info *device, driver_range *range) {
+  uint64_t items = wanted_group_items(device, range);
+  range->group[0] = range->group[1] = range->group[2] = 1;
+  widen_axis(device, range, 0, least(items, ROW_ITEMS));
+  for (int axis = 1; axis <= 3; axis++) widen_axis(device, range, axis % 3, items);
+}
+
+// A kernel that asks about groups may count on OpenCL's promise that they are all full.
+static void choose_dividing_group(const weft_device_info *device, driver_range *range) {
+  uint64_t items = wanted_group_items(device, range);
+  for (int axis = 0; axis < 3; axis++) {
+    uint64_t size = least(items, least(range->size[axis], device->max_group[axis]));
+    while (range->size[axis] % size) size--;
+    range->group[axis] = size;
+    items /= size;
+  }
+}
+
+void gpu_plan(const weft_device_info *device, const ir_kernel *kernel, driver_range *range,
+              ir_variant *variant) {
+  if (variant->group[0]) return;
+  if (!kernel->sees_groups && product(range->group) < WARP_ITEMS) choose_any_group(device, range);
+  if (!range->group[0]) choose_dividing_group(device, range);
+  variant->partial_groups = true;
+  if (product(range->group) <= GPU_FREE_GROUP_ITEMS) return;
+  for (int axis = 0; axis < 3; axis++) variant->group[axis] = (uint32_t)range->group[axis];
+}
+
+bool gpu_shrink_group(const gpu_code *code, driver_range *range, uint64_t items) {
+  bool is_free = !code->program->variant.group[0] && !code->program->kernel->sees_groups;
+  for (int axis = 2; is_free && axis >= 0; axis--) {
+    // A divisor keeps the rounded range within what the variant allows for.
+    while (product(range->group) > items && range->group[axis] > 1)
+      range->group[axis] = range->group[axis] % 2 ? 1 : range->group[axis] / 2;
+    range->group_count[axis] = (range->size[axis] - 1) / range->group[axis] + 1;
+  }
+  return product(range->group) <= items;
+}
+
+static weft_status check_bytes(const gpu_code *code, const weft_device_info *device, const char *what,
+                               uint64_t needed, uint64_t limit) {
+  if (needed <= limit) return WEFT_OK;
+  return fail(WEFT_ERROR_UNSUPPORTED,
+              "kernel `%s` needs %" PRIu64 " bytes of %s, but %s has room for %" PRIu64,
+              code->program->kernel->name, needed, what, device->model, limit);
+}
+
+void gpu_check_limits(arena *pool, const gpu_code *code, const weft_device_info *device, gpu_limits limits) {
+  enum { HIDDEN_POINTERS = 3 }; // For faults and the log.
+  uint64_t parameter_bytes = 8 * (code->word_count + code->pointers.count + HIDDEN_POINTERS);
+  weft_status status = check_bytes(code, device, "arguments", parameter_bytes,
+                                   least(limits.parameter_bytes, GPU_MAX_PARAMETER_BYTES));
+  if (status == WEFT_OK)
+    status = check_bytes(code, device, "local memory", code->local_bytes, device->local_bytes);
+  if (status == WEFT_OK)
+    status = check_bytes(code, device, "constant data", code->constant_bytes, limits.constant_bytes);
+  if (status == WEFT_OK)
+    status =
+        check_bytes(code, device, "private memory for each item", code->private_bytes, limits.private_bytes);
+  if (status != WEFT_OK) arena_abandon(pool, status);
+}
+
+static void pack_arguments(const gpu_code *code, const driver_argument *arguments, gpu_piece *piece) {
+  const ir_kernel *kernel = code->program->kernel;
+  uint64_t *word = piece->words.all + sizeof(gpu_header) / 8;
+  piece->dynamic_bytes = code->dynamic_bytes;
+  for (size_t i = 0; i < kernel->parameters.count; i++) {
+    const ir_parameter *parameter = &kernel->parameters.items[i];
+    const driver_memory *memory = &arguments[i].memory;
+    size_t count = gpu_parameter_words(parameter);
+    word[count - 1] = 0;
+    switch (parameter->kind) {
+    case IR_PARAMETER_SCALAR: word[0] = arguments[i].bits; break;
+    case IR_PARAMETER_BUFFER: word[0] = memory->size; break;
+    case IR_PARAMETER_BYTES:
+      if (memory->size) memcpy(word, memory->host, least(memory->size, 8 * count));
+      break;
+    case IR_PARAMETER_LOCAL:
+      word[0] = memory->size;
+      word[1] = piece->dynamic_bytes;
+      piece->dynamic_bytes += (least(memory->size, UINT32_MAX) + 15) / 16 * 16;
+      break;
+    }
+    word += count;
+  }
+}
+
+// A range that is not wide is never cut along axis 0, which the emitted code relies on.
+static void size_piece(gpu_piece *piece) {
+  gpu_header *header = &piece->words.header;
+  for (int axis = 0; axis < 3; axis++) {
+    uint64_t limit = axis == 0 ? INT32_MAX / piece->group[0] : MAX_GROUPS_Y_Z;
+    piece->groups[axis] = least(header->group_count[axis] - header->first_group[axis], limit);
+    header->first_item[axis] = header->offset[axis] + header->first_group[axis] * piece->group[axis];
+  }
+}
+
+weft_status gpu_first_piece(const gpu_code *code, const weft_device_info *device, const driver_range *range,
+                            const driver_argument *arguments, gpu_piece *out) {
+  gpu_header *header = &out->words.header;
+  *header = (gpu_header){.rank = range->rank};
+  memcpy(header->size, range->size, sizeof range->size);
+  memcpy(header->offset, range->offset, sizeof range->offset);
+  memcpy(header->group_count, range->group_count, sizeof range->group_count);
+  memcpy(out->group, range->group, sizeof range->group);
+  size_piece(out);
+  pack_arguments(code, arguments, out);
+  uint64_t local_bytes = code->local_bytes + (out->dynamic_bytes - code->dynamic_bytes);
+  return check_bytes(code, device, "local memory", local_bytes, device->local_bytes);
+}
+
+bool gpu_next_piece(gpu_piece *piece) {
+  gpu_header *header = &piece->words.header;
+  for (int axis = 0; axis < 3; axis++) {
+    header->first_group[axis] += piece->groups[axis];
+    if (header->first_group[axis] < header->group_count[axis]) {
+      size_piece(piece);
+      return true;
+    }
+    header->first_group[axis] = 0;
+  }
+  return false;
+}
+
+void gpu_report_fault(const gpu_code *code, const ir_fault_record *record, driver_report *report) {
+  // Only a kernel with a stray unchecked store could leave another number.
+  if (!record->site || record->site > code->program->sites.count) return;
+  report->fault = *record;
+  report->site = *code->program->sites.items[record->site - 1];
+}

@@ -38,16 +38,19 @@ static void check_bounds(ir_builder *b, const ir_instr *instr, ir_site site) {
   ir_check(b, ir_binary(b, IR_ULT, index, length), index, site);
 }
 
+void ir_check_access(ir_builder *b, const ir_instr *direct_access) {
+  ir_site site = {.kind = IR_FAULT_BOUNDS,
+                  .memory = direct_access->access.memory,
+                  .is_write = direct_access->op != IR_LOAD,
+                  .bytes = ir_access_bytes(&direct_access->access),
+                  .scale = 1};
+  check_bounds(b, direct_access, site);
+  check_alignment(b, direct_access, site);
+}
+
 void ir_check_accesses(ir_module *module, ir_function *function) {
   IR_WALK (instr, function) {
-    if (!ir_is_access(instr)) continue;
     ir_builder b = ir_builder_before(module, function, instr);
-    ir_site site = {.kind = IR_FAULT_BOUNDS,
-                    .memory = instr->access.memory,
-                    .is_write = instr->op != IR_LOAD,
-                    .bytes = ir_access_bytes(&instr->access),
-                    .scale = 1};
-    check_bounds(&b, instr, site);
-    check_alignment(&b, instr, site);
+    if (ir_is_access(instr)) ir_check_access(&b, instr);
   }
 }

@@ -196,7 +196,7 @@ void ir_converge(ir_program *program) {
     c.guard_of = ARENA_ARRAY(scratch, ir_instr *, function->instr_count);
     c.guard_setting = ARENA_ARRAY(scratch, ir_instr *, function->variables.count);
     converge_body(&c, &function->body, false);
-    ir_repair_scopes(c.module, function);
+    ir_repair_scopes(c.module, function, NULL);
   }
   arena_free(scratch);
 }

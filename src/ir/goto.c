@@ -130,7 +130,7 @@ void ir_remove_gotos(ir_module *module, ir_function *function) {
       if (j.all.items[k].forward.count) form_block(&j, &j.all.items[k]);
       ir_remove(j.all.items[k].label);
     }
-    ir_repair_scopes(module, function);
+    ir_repair_scopes(module, function, NULL);
   }
   arena_free(j.scratch);
 }

@@ -6,6 +6,8 @@
 #include <inttypes.h>
 
 enum { MOST_ROUNDS = 12, LARGEST_PRIVATE_ARRAY = 16 << 20 };
+// A GPU sets this much aside for every thread that it can hold.
+enum { GPU_STACK_BYTES = 16 * 1024 };
 
 #define EACH_FUNCTION(function, program)                                                                     \
   for (ir_function **function = (program)->module->functions.items,                                          \
@@ -145,7 +147,8 @@ ir_program *ir_lower(arena *pool, const ir_module *module, const ir_kernel *kern
     ir_single_exit(program->module, *function);
   }
   ir_verify(program->module, "removing gotos");
-  ir_remove_recursion(program);
+  ir_remove_recursion(program, target->stack_bytes ? target->stack_bytes : GPU_STACK_BYTES);
+  ir_verify(program->module, "removing recursion");
   inline_and_resolve(program);
 
   EACH_FUNCTION (function, program) make_safe(program, *function);

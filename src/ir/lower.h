@@ -33,6 +33,7 @@ typedef const ir_function *ir_maths_finder(arena *pool, ir_math math, ir_type ty
 typedef struct {
   ir_maths_finder *find_maths; // NULL leaves every IR_MATH to the emitter.
   bool has_fma;
+  uint64_t stack_bytes;    // For each recursion of each item. 0 suits a GPU.
   bool runs_surplus_items; // A GPU starts whole groups, so the program must send surplus items home.
   // Whether one item can stop at a fault while its group goes on through barriers. If not, as in OpenCL,
   // IR_CHECK only records the fault, and the IR around it stops the item.

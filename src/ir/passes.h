@@ -10,9 +10,10 @@
 void ir_remove_gotos(ir_module *module, ir_function *function);
 // Wraps the body in a block that every return now leaves instead, and returns the block.
 ir_instr *ir_single_exit(ir_module *module, ir_function *function);
-// After code has moved: a temporary that is used out of its scope goes through a variable.
-void ir_repair_scopes(ir_module *module, ir_function *function);
-void ir_remove_recursion(ir_program *program);
+// After code has moved: a temporary that is used out of its scope goes through a variable. So does
+// one that is used after an instruction marked in `cuts`, if that is given, but was defined before it.
+void ir_repair_scopes(ir_module *module, ir_function *function, const bool *cuts);
+void ir_remove_recursion(ir_program *program, uint64_t stack_bytes);
 // Optimises each function, callees first, and inlines calls that must be or are worth it.
 void ir_inline_calls(ir_program *program);
 void ir_link_maths(ir_program *program, const ir_target *target);
@@ -37,6 +38,7 @@ void ir_resolve_pointers(ir_module *module, ir_function *function);
 void ir_settle_statics(ir_program *program);
 void ir_lower_prints(ir_program *program, ir_function *function);
 void ir_lower_accumulates(ir_program *program, ir_function *function);
+void ir_check_access(ir_builder *b, const ir_instr *direct_access);
 void ir_check_accesses(ir_module *module, ir_function *function);
 void ir_hoist_checks(ir_module *module, ir_function *function);
 void ir_return_at_faults(ir_program *program);

@@ -90,6 +90,6 @@ void ir_form_regions(ir_program *program) {
   IR_WALK (instr, entry) {
     if (instr->flags & IR_REGION) recompute_ids(&c, instr);
   }
-  ir_repair_scopes(module, entry);
+  ir_repair_scopes(module, entry, NULL);
   ir_remove_dead_code(module, entry);
 }

@@ -1,11 +1,19 @@
 #include "ir/passes.h"
 
+// The tables go by id, for the instructions that were there at the start.
 typedef struct {
   ir_module *module;
   ir_function *function;
-  bool *visible;       // By id, for the instructions that were there at the start.
-  ir_variable **homes; // Likewise: where a temporary has been saved.
+  uint32_t count;
+  const bool *cuts;
+  uint32_t stretch;     // Counts cuts, from 1.
+  uint32_t *visible_in; // The stretch in which a temporary was defined; 0 once its body has ended.
+  ir_variable **homes;  // Where it has been saved.
 } repair;
+
+static bool is_visible(const repair *r, const ir_instr *value) {
+  return r->visible_in[value->id] == r->stretch;
+}
 
 static ir_instr *fetch(repair *r, ir_instr *user, ir_instr *value) {
   ir_builder b = ir_builder_before(r->module, r->function, user);
@@ -18,30 +26,37 @@ static ir_instr *fetch(repair *r, ir_instr *user, ir_instr *value) {
   return ir_get(&b, r->homes[value->id]);
 }
 
-static void repair_body(repair *r, ir_body *body, uint32_t old_count) {
+static void repair_body(repair *r, ir_body *body) {
   for (ir_instr *instr = body->first, *next = NULL; instr; instr = next) {
     next = instr->next;
-    if (instr->op == IR_EXTRACT && !r->visible[instr->args[0]->id]) {
+    if (instr->op == IR_EXTRACT && !is_visible(r, instr->args[0])) {
       // A vector load is no value, so its lanes travel instead.
       ir_builder beside = ir_builder_after(r->module, r->function, instr->args[0]);
       ir_move(&beside, instr);
       continue;
     }
     for (uint32_t k = 0; k < instr->count; k++)
-      if (!r->visible[instr->args[k]->id]) instr->args[k] = fetch(r, instr, instr->args[k]);
-    r->visible[instr->id] = true;
-    repair_body(r, &instr->body, old_count);
-    repair_body(r, &instr->otherwise, old_count);
+      if (!is_visible(r, instr->args[k])) instr->args[k] = fetch(r, instr, instr->args[k]);
+    r->stretch += r->cuts && r->cuts[instr->id];
+    r->visible_in[instr->id] = r->stretch;
+    repair_body(r, &instr->body);
+    repair_body(r, &instr->otherwise);
   }
   IR_EACH (instr, body) {
-    if (instr->id < old_count) r->visible[instr->id] = false;
+    if (instr->id < r->count) r->visible_in[instr->id] = 0;
   }
 }
 
-void ir_repair_scopes(ir_module *module, ir_function *function) {
+void ir_repair_scopes(ir_module *module, ir_function *function, const bool *cuts) {
   arena *scratch = arena_scratch(module->pool);
-  repair r = {module, function, ARENA_ARRAY(scratch, bool, function->instr_count),
-              ARENA_ARRAY(scratch, ir_variable *, function->instr_count)};
-  repair_body(&r, &function->body, function->instr_count);
+  uint32_t count = function->instr_count;
+  repair r = {module,
+              function,
+              count,
+              cuts,
+              1,
+              ARENA_ARRAY(scratch, uint32_t, count),
+              ARENA_ARRAY(scratch, ir_variable *, count)};
+  repair_body(&r, &function->body);
   arena_free(scratch);
 }

@@ -35,7 +35,7 @@ void ir_settle_statics(ir_program *program) {
   for (size_t k = 0; k < count; k++) {
     ir_memory *memory = module->memories.items[k];
     if (memory->space == IR_STATIC && !written[memory->id]) memory->space = IR_CONSTANT;
-    if (memory->space == IR_STATIC) initialise(&b, memory);
+    if (memory->space == IR_STATIC && !memory->starts_unset) initialise(&b, memory);
   }
   arena_free(scratch);
 }

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { SCRATCH_ALIGNMENT = 64, STACK_BYTES = 1 << 20 };
+enum { SCRATCH_ALIGNMENT = 64 };
 static const uint64_t most_scratch_bytes = UINT64_C(1) << 31;
 
 static const struct {
@@ -127,7 +127,7 @@ c_code emit_c(arena *pool, const ir_module *module, const ir_kernel *kernel, con
   bool runs_whole_groups = kernel->cooperates || spans_rows;
   ir_target target = {.find_maths = find_maths,
                       .has_fma = isa != C_ISA_BASELINE,
-                      .stack_bytes = STACK_BYTES,
+                      .stack_bytes = IR_CPU_STACK_BYTES,
                       .runs_surplus_items = runs_whole_groups,
                       .stops_at_fault = true};
   ir_program *program = ir_lower(pool, module, kernel, variant, &target);

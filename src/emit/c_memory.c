@@ -12,7 +12,8 @@ static const char *address(c_printer *p, const ir_instr *instr, const char *inde
 // The access as one item makes it. Only a buffer can be reached by two threads.
 static const char *single_access(c_printer *p, const ir_instr *instr, const char *const *args) {
   const ir_access *access = &instr->access;
-  const char *type = cell_types[access->cell], *reach = access->memory->space == IR_GLOBAL ? "SHARED" : "OWN";
+  bool is_shared = access->memory->space == IR_GLOBAL && !access->memory->is_unshared;
+  const char *type = cell_types[access->cell], *reach = is_shared ? "SHARED" : "OWN";
   const char *place =
       C_TEXT(p, "(%s%s *)(%s)", access->is_volatile ? "volatile " : "", type, address(p, instr, args[0]));
   switch (instr->op) {
@@ -22,8 +23,7 @@ static const char *single_access(c_printer *p, const ir_instr *instr, const char
   case IR_COMPARE_EXCHANGE:
     return C_TEXT(p, "COMPARE_EXCHANGE(%s, %s, %s, %s)", type, place, args[1], args[2]);
   default:
-    if (access->combine == IR_ADD && access->memory->space == IR_GLOBAL)
-      return C_TEXT(p, "SHARED_ADD(%s, %s)", place, args[1]);
+    if (access->combine == IR_ADD && is_shared) return C_TEXT(p, "SHARED_ADD(%s, %s)", place, args[1]);
     return C_TEXT(p, "%s_UPDATE(%s, %s, s_%s_%s, %s)", reach, type, place, ir_op_table[access->combine].name,
                   type, args[1]);
   }
@@ -104,7 +104,8 @@ void c_print_access(c_printer *p, const ir_instr *instr) {
 
 static void print_fault(c_printer *p, const ir_instr *check, const char *lanes) {
   const char *value = c_lane(p, check->args[1], "value");
-  c_line(p, "FAULT(%u, %s, %s);", check->check.number, lanes, value);
+  const char *turn = check->count > 2 ? c_lane(p, check->args[2], "turn") : "0";
+  c_line(p, "FAULT(%u, %s, %s, %s);", check->check.number, lanes, value, turn);
 }
 
 // For `index < length` with a linear index: a scalar test that some lane, running or not, may fail it.

@@ -1,7 +1,7 @@
+// An accumulate that ir_chunk_kernel() has not taken over is an atomic add.
 #include "ir/passes.h"
 
-void ir_lower_accumulates(ir_program *program, ir_function *function) {
-  (void)program;
+void ir_lower_accumulates(ir_function *function) {
   IR_WALK (instr, function) {
     if (instr->op != IR_ACCUMULATE) continue;
     instr->op = IR_ATOMIC;

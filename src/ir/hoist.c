@@ -129,7 +129,7 @@ static void hoist(counted_loop *c, ir_instr *check) {
 }
 
 static bool can_hoist(const counted_loop *c, const ir_instr *instr) {
-  if (instr->op != IR_CHECK || instr->check.site->kind != IR_FAULT_BOUNDS) return false;
+  if (instr->op != IR_CHECK || instr->count > 2 || instr->check.site->kind != IR_FAULT_BOUNDS) return false;
   const ir_instr *test = instr->args[0], *index = instr->args[1];
   return test->op == IR_ULT && test->args[0] == index && index->type == IR_I32 &&
          is_affine(c, index, true, DEPTH) && is_affine(c, test->args[1], false, DEPTH);

@@ -53,6 +53,7 @@ typedef struct {
   ir_function *owner;    // IR_PRIVATE only.
   const uint8_t *data;   // IR_STATIC and IR_CONSTANT: `size` bytes, or NULL for zeros.
   bool starts_unset;     // IR_STATIC: it is written before it is read, and needs no first value.
+  bool is_unshared;      // IR_GLOBAL: no two groups touch the same part.
   bool named_in_data;    // The `data` of some memory holds a pointer to it.
   bool read_only;        // An argument that the kernel's signature says is not written: a store is a fault.
 } ir_memory;

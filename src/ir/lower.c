@@ -115,8 +115,6 @@ static void make_safe(ir_program *program, ir_function *function) {
   ir_apply_ranges(program, function);
   ir_clean(program, function);
   ir_hoist_checks(module, function);
-  ir_lower_prints(program, function);
-  ir_lower_accumulates(program, function);
 }
 
 void ir_list_contents(ir_program *program) {
@@ -137,8 +135,8 @@ void ir_list_contents(ir_program *program) {
   ir_verify(module, "lowering");
 }
 
-ir_program *ir_lower(arena *pool, const ir_module *module, const ir_kernel *kernel, const ir_variant *variant,
-                     const ir_target *target) {
+ir_program *ir_lower_to_memories(arena *pool, const ir_module *module, const ir_kernel *kernel,
+                                 const ir_variant *variant, uint64_t stack_bytes) {
   ir_program *program = copy_kernel(pool, module, kernel);
   program->variant = *variant;
   size_arrays(program, module, kernel);
@@ -147,13 +145,23 @@ ir_program *ir_lower(arena *pool, const ir_module *module, const ir_kernel *kern
     ir_single_exit(program->module, *function);
   }
   ir_verify(program->module, "removing gotos");
-  ir_remove_recursion(program, target->stack_bytes ? target->stack_bytes : GPU_STACK_BYTES);
+  ir_remove_recursion(program, stack_bytes ? stack_bytes : GPU_STACK_BYTES);
   ir_verify(program->module, "removing recursion");
   inline_and_resolve(program);
 
   EACH_FUNCTION (function, program) make_safe(program, *function);
   ir_settle_statics(program);
   ir_verify(program->module, "adding checks");
+  return program;
+}
+
+ir_program *ir_lower(arena *pool, const ir_module *module, const ir_kernel *kernel, const ir_variant *variant,
+                     const ir_target *target) {
+  ir_program *program = ir_lower_to_memories(pool, module, kernel, variant, target->stack_bytes);
+  EACH_FUNCTION (function, program) {
+    ir_lower_prints(program, *function);
+    ir_lower_accumulates(*function);
+  }
 
   // The maths library is trusted, so it comes after the checks.
   if (target->find_maths) {

@@ -40,6 +40,8 @@ typedef struct {
   bool stops_at_fault;
 } ir_target;
 
+enum { IR_CPU_STACK_BYTES = 1 << 20 };
+
 // A kernel ready to print. Its functions obey these rules on top of those of ir.h:
 // - There are no labels, gotos, recursion, pointers, collectives, IR_PRINT or IR_ACCUMULATE. Every access is
 //   direct and, unless the module is unchecked, has been proved safe or follows its IR_CHECK.
@@ -62,8 +64,8 @@ ir_program *ir_lower(arena *pool, const ir_module *module, const ir_kernel *kern
 
 // Each launch has one, zeroed. The first item to fault claims it, by an atomic change of `site`.
 typedef struct {
-  uint32_t site, unused;
-  int64_t value; // Extended by its sign.
+  uint32_t site, turn; // See ir_chunk_kernel().
+  int64_t value;       // Extended by its sign.
   uint64_t item[3];
 } ir_fault_record;
 

@@ -88,7 +88,8 @@
   X(FENCE, "fence", 0)                                                                                       \
   X(BARRIER, "barrier", 0)        /* Fences local and global memory too. */                                  \
   X(COLLECTIVE, "collective", -1) /* A value; for a broadcast, then the IR_I64 linear local id. */           \
-  X(CHECK, "check", 2)  /* Unless the IR_BOOL holds: a fault with that integer, and the item stops. */       \
+  /* Unless the IR_BOOL holds: a fault with that integer, and the item stops. An IR_I32 turn may follow. */  \
+  X(CHECK, "check", -1)                                                                                      \
   X(PRINT, "print", -1) /* By the module's format `index`. */                                                \
   X(CALL, "call", -1)                                                                                        \
   X(BLOCK, "block", 0)                                                                                       \

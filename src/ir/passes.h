@@ -6,6 +6,10 @@
 #include "ir/build.h"
 #include "ir/lower.h"
 
+// The first half of ir_lower(). Accesses are direct and checked; maths, printing and groups are as they were.
+ir_program *ir_lower_to_memories(arena *pool, const ir_module *module, const ir_kernel *kernel,
+                                 const ir_variant *variant, uint64_t stack_bytes);
+
 // Structure.
 void ir_remove_gotos(ir_module *module, ir_function *function);
 // Wraps the body in a block that every return now leaves instead, and returns the block.
@@ -37,7 +41,7 @@ void ir_optimise(ir_program *program, ir_function *function);
 void ir_resolve_pointers(ir_module *module, ir_function *function);
 void ir_settle_statics(ir_program *program);
 void ir_lower_prints(ir_program *program, ir_function *function);
-void ir_lower_accumulates(ir_program *program, ir_function *function);
+void ir_lower_accumulates(ir_function *function);
 void ir_check_access(ir_builder *b, const ir_instr *direct_access);
 void ir_check_accesses(ir_module *module, ir_function *function);
 void ir_hoist_checks(ir_module *module, ir_function *function);

@@ -97,7 +97,9 @@ static bool types_fit(const ir_function *function, const ir_instr *instr) {
   case IR_COLLECTIVE:
     return type == first && instr->count == 1U + (instr->collective.what == IR_BROADCAST) &&
            operands_are(instr, 1, IR_I64);
-  case IR_CHECK: return first == IR_BOOL && ir_is_integer(instr->args[1]->type);
+  case IR_CHECK:
+    return first == IR_BOOL && instr->count >= 2 && ir_is_integer(instr->args[1]->type) &&
+           operands_are(instr, 2, IR_I32);
   case IR_CALL: return call_fits(instr);
   case IR_IF: return first == IR_BOOL;
   case IR_RETURN: return instr->count <= 1 && first == function->result;

@@ -1,6 +1,6 @@
 // The frame around a kernel. The records are those of src/emit/c.h and src/ir/lower.h.
 typedef struct {
-  u32 site, unused;
+  u32 site, turn;
   i64 value;
   u64 item[3];
 } fault_record;
@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
   const launch_record *launch;
   char *gang;
-  u32 site, lane; // Of a fault; site 0 if the launch was cancelled.
+  u32 site, lane, turn; // Of a fault; site 0 if the launch was cancelled.
   i64 value;
 } context;
 
@@ -33,13 +33,14 @@ typedef struct {
 #define SWAP(a, b) (a ^= b, b ^= a, a ^= b)
 #define SAVE(variable, home) (*(__typeof__(variable) *)(gang + home) = variable)
 #define RESTORE(variable, home) (variable = *(const __typeof__(variable) *)(gang + home))
-#define FAULT(number, lanes, at_lane)                                                                        \
+#define FAULT(number, lanes, its_value, its_turn)                                                            \
   const u64 lane = __builtin_ctzll(lanes);                                                                   \
-  c->site = number, c->lane = lane, c->value = at_lane;                                                      \
+  c->site = number, c->lane = lane, c->value = its_value, c->turn = its_turn;                                \
   goto stop
 
-static __attribute__((noinline, cold)) void report(const launch_record *launch, u32 site, i64 value, i64 x,
-                                                   i64 y, i64 z, i64 first_x, i64 first_y, i64 first_z) {
+static __attribute__((noinline, cold)) void report(const launch_record *launch, u32 site, u32 turn, i64 value,
+                                                   i64 x, i64 y, i64 z, i64 first_x, i64 first_y,
+                                                   i64 first_z) {
   u32 unclaimed = 0;
   fault_record *fault = launch->fault;
   if (!__atomic_compare_exchange_n(&fault->site, &unclaimed, site, 0, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
@@ -47,7 +48,7 @@ static __attribute__((noinline, cold)) void report(const launch_record *launch, 
   if (SPANS_ROWS)
     z = x / launch->group[0] / launch->group[1], y = x / launch->group[0] % launch->group[1],
     x %= launch->group[0];
-  fault->value = value;
+  fault->value = value, fault->turn = turn;
   fault->item[0] = first_x + x, fault->item[1] = first_y + y, fault->item[2] = first_z + z;
 }
 
@@ -73,7 +74,7 @@ static __attribute__((noinline, cold)) void report(const launch_record *launch, 
   return 0;                                                                                                  \
   stop:                                                                                                      \
   if (c->site)                                                                                               \
-    report(launch, c->site, c->value, local_id[0] + c->lane, local_id[1], local_id[2], first_id[0],          \
+    report(launch, c->site, c->turn, c->value, local_id[0] + c->lane, local_id[1], local_id[2], first_id[0], \
            first_id[1], first_id[2]);                                                                        \
   return 1;
 

@@ -2,5 +2,6 @@
 
 // In the order in which devices are listed.
 const driver *const all_drivers[] = {
+    &check_driver,
     NULL,
 };

@@ -1,4 +1,4 @@
-// Other programs. All of these work inside arena_run(pool).
+// Other programs. A function that takes an arena works inside arena_run() on it.
 #ifndef WEFT_BASE_PROCESS_H
 #define WEFT_BASE_PROCESS_H
 
@@ -12,7 +12,8 @@ const char **process_split(arena *pool, const char *command);
 const char *process_find(arena *pool, const char *name);
 
 // Runs the program at the path arguments[0], with no shell and no input, and waits for it. Its output and its
-// messages go to the file at `log_path`. Whether it exited with 0.
-bool process_run(arena *pool, const char *const *arguments, const char *log_path);
+// messages go to the file at `log_path`. In a host program that reaps its children itself the outcome is
+// lost, and counts as success.
+weft_status process_run(const char *const *arguments, const char *log_path);
 
 #endif

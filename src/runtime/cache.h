@@ -8,6 +8,9 @@
 #include "base/arena.h"
 #include "base/sha256.h"
 
+// Past either, the entries that have gone unused the longest are removed.
+enum { CACHE_MAX_BYTES = 256 << 20, CACHE_MAX_ENTRIES = 4096 };
+
 // Both work inside arena_run(pool). The entry's bytes, followed by a zero; or NULL.
 const void *cache_load(arena *pool, const digest *key, size_t *size);
 void cache_store(arena *pool, const digest *key, const void *bytes, size_t size);

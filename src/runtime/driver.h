@@ -113,6 +113,13 @@ typedef struct {
   // Returns when the launch has ended. A failure that has no ir_site, such as a race, is a status with its
   // whole message. After a cancel it may return anything.
   weft_status (*run)(driver_device *device, const driver_launch *launch, driver_report *report);
+  // Optional: whether the launch is sure to take microseconds and little stack. Such a launch may be run on
+  // the user's thread, beside others; the rest are run one at a time, on a thread of weft's.
+  bool (*is_quick)(const driver_launch *launch);
+  // Optional: ends the driver's threads, before the library is unloaded. No launch is running.
+  void (*stop)(void);
+  // Optional: the host device that runs a kernel when `compile` gives WEFT_ERROR_UNAVAILABLE.
+  const char *fallback;
 
   // ---- Device drivers ----
 

@@ -1,0 +1,21 @@
+// What the host's processor is, and its floating-point state.
+#ifndef WEFT_BASE_PROCESSOR_H
+#define WEFT_BASE_PROCESSOR_H
+
+#include <stdbool.h>
+
+// With FMA and BMI2; and F, VL, DQ and BW. Each only if the operating system saves its registers.
+bool processor_has_avx2(void);
+bool processor_has_avx512(void);
+
+// Such as "x86_64".
+const char *processor_architecture(void);
+
+enum { PROCESSOR_MODEL_SIZE = 49 };
+// The maker's name for it, or else its architecture.
+void processor_model(char out[PROCESSOR_MODEL_SIZE]);
+
+// Whether this thread rounds to nearest, keeps subnormals and traps nothing. Some libraries change that.
+bool processor_has_default_floats(void);
+
+#endif

@@ -1,0 +1,162 @@
+// Cutting a launch into groups and chunks, and sharing them among threads.
+#include "base/memory.h"
+#include "base/processor.h"
+#include "drivers/cpu/cpu.h"
+#include "drivers/cpu/pool.h"
+#include "runtime/settings.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum {
+  SHORT_AXIS = 16,            // Below this, a row leaves most of a gang idle.
+  LONGEST_ROW = 16384,        // Of a free group.
+  PLANNED_ROW = 256,          // Of a free group, until the launch runs. The fallback interpreter keeps it.
+  GROUPS_PER_THREAD = 16,     // Free groups, so that uneven items still balance.
+  MOST_CHUNK_ITEMS = 1 << 18, // Between looks at the cancel flag.
+  FEW_ARGUMENTS = 32,
+  // Operations on whole gangs that take about as long as waking a thread does.
+  QUICK_COST = 40000
+};
+
+static uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
+static uint64_t divide_up(uint64_t a, uint64_t b) { return (a + b - 1) / b; }
+static uint64_t product(const uint64_t sizes[3]) { return sizes[0] * sizes[1] * sizes[2]; }
+
+static void choose_group(driver_range *range) {
+  uint64_t row = range->size[0];
+  int long_axis = range->size[1] >= SHORT_AXIS ? 1 : 2;
+  range->group[0] = least(row, PLANNED_ROW);
+  range->group[1] = range->group[2] = 1;
+  if (row < SHORT_AXIS && range->size[long_axis] >= SHORT_AXIS)
+    range->group[long_axis] = row == 1 ? 64 : row < 4 ? 32 : 16;
+}
+
+void cpu_plan(driver_device *device, const ir_kernel *kernel, driver_range *range, ir_variant *variant) {
+  (void)device;
+  variant->partial_groups = !kernel->cooperates;
+  if (variant->group[0]) return;
+  if (!kernel->sees_groups) {
+    choose_group(range);
+    variant->wide = range->offset[0] + range->size[0] + LONGEST_ROW > INT32_MAX;
+  }
+  // Gangs span rows only if the code knows the group.
+  if (range->group[0] < SHORT_AXIS && product(range->group) >= SHORT_AXIS)
+    for (int axis = 0; axis < 3; axis++) variant->group[axis] = (uint32_t)range->group[axis];
+}
+
+// How many threads the launch can keep busy for longer than it takes to wake them.
+static uint64_t worthwhile_threads(const driver_launch *launch) {
+  const cpu_code *code = (const cpu_code *)launch->code;
+  const driver_range *range = &launch->range;
+  uint64_t gangs = code->has_free_group
+                       ? divide_up(range->size[0], code->emitted.gang) * range->size[1] * range->size[2]
+                       : product(range->group_count) * divide_up(range->group[0], code->emitted.gang) *
+                             range->group[1] * range->group[2];
+  uint64_t cost = 0;
+  if (__builtin_mul_overflow(gangs, code->emitted.cost ? code->emitted.cost : 1, &cost)) return UINT64_MAX;
+  return cost / QUICK_COST + 1;
+}
+
+bool cpu_is_quick(const driver_launch *launch) {
+  return ((const cpu_code *)launch->code)->has_small_frames && worthwhile_threads(launch) == 1 &&
+         processor_has_default_floats();
+}
+
+typedef struct {
+  const cpu_code *code;
+  c_launch launch;
+  uint64_t scratch_bytes, group_count, most_chunk, threads;
+  atomic_bool has_stopped;
+  _Alignas(MEMORY_ALIGNMENT) _Atomic uint64_t next_group;
+} shared_launch;
+
+// Chunks start large, and shrink so that the threads finish together.
+static bool take_chunk(shared_launch *job, uint64_t *first, uint64_t *end) {
+  *first = atomic_load_explicit(&job->next_group, memory_order_relaxed);
+  do {
+    uint64_t left = job->group_count - *first;
+    if (!left || job->has_stopped || __atomic_load_n(job->launch.cancel, __ATOMIC_RELAXED)) return false;
+    *end = *first + least(job->threads == 1 ? left : divide_up(left, 4 * job->threads), job->most_chunk);
+  } while (!atomic_compare_exchange_weak(&job->next_group, first, *end));
+  return true;
+}
+
+// A thread that gets no scratch memory leaves the work to the others.
+static void run_chunks(void *context) {
+  shared_launch *job = context;
+  void *scratch = job->scratch_bytes ? memory_allocate(job->scratch_bytes, false) : NULL;
+  if (job->scratch_bytes && !scratch) return;
+  for (uint64_t first = 0, end = 0; take_chunk(job, &first, &end);)
+    if (job->code->entry(&job->launch, first, end, scratch)) job->has_stopped = true;
+  memory_free(scratch, job->scratch_bytes);
+}
+
+// Gives the scratch memory that a thread needs.
+static uint64_t translate_arguments(const driver_launch *launch, uint64_t scratch_bytes, c_argument *out) {
+  for (size_t i = 0; i < launch->kernel->parameters.count; i++) {
+    const driver_argument *argument = &launch->arguments[i];
+    ir_parameter_kind kind = launch->kernel->parameters.items[i].kind;
+    out[i] = (c_argument){kind == IR_PARAMETER_SCALAR ? argument->bits : (uintptr_t)argument->memory.host,
+                          argument->memory.size};
+    if (kind != IR_PARAMETER_LOCAL) continue;
+    out[i].value = divide_up(scratch_bytes, MEMORY_ALIGNMENT) * MEMORY_ALIGNMENT;
+    scratch_bytes = out[i].value + out[i].size;
+  }
+  return scratch_bytes;
+}
+
+static void cut_range(shared_launch *job, const driver_range *range) {
+  c_launch *launch = &job->launch;
+  launch->rank = range->rank;
+  for (int axis = 0; axis < 3; axis++) {
+    launch->size[axis] = range->size[axis];
+    launch->group[axis] = range->group[axis];
+    launch->offset[axis] = range->offset[axis];
+    launch->group_count[axis] = range->group_count[axis];
+  }
+  if (job->code->has_free_group) {
+    uint64_t gang = job->code->emitted.gang,
+             wanted = job->threads == 1 ? 1 : job->threads * GROUPS_PER_THREAD;
+    uint64_t row = least(least(divide_up(product(range->size), wanted), range->size[0]), LONGEST_ROW);
+    launch->group[0] = divide_up(row, gang) * gang;
+    launch->group_count[0] = divide_up(range->size[0], launch->group[0]);
+  }
+  job->group_count = product(launch->group_count);
+  job->most_chunk = divide_up(MOST_CHUNK_ITEMS, product(launch->group));
+  job->threads = least(job->threads, job->group_count);
+}
+
+weft_status cpu_run(driver_device *device, const driver_launch *launch, driver_report *report) {
+  (void)device;
+  int threads = 1;
+  uint64_t worthwhile = worthwhile_threads(launch);
+  weft_status status = worthwhile > 1 ? settings_threads(&threads) : WEFT_OK;
+  if (status != WEFT_OK) return status;
+  size_t count = launch->kernel->parameters.count;
+  c_argument few[FEW_ARGUMENTS], *arguments = count <= FEW_ARGUMENTS ? few : calloc(count, sizeof *arguments);
+  if (!arguments) return fail_out_of_memory();
+
+  shared_launch job = {.code = (const cpu_code *)launch->code,
+                       .launch = {.arguments = arguments,
+                                  .fault = &report->fault,
+                                  .cancel = launch->cancel,
+                                  .log = report->log},
+                       .threads = least((uint64_t)threads, worthwhile)};
+  job.scratch_bytes = translate_arguments(launch, job.code->emitted.scratch_bytes, arguments);
+  cut_range(&job, &launch->range);
+  if (job.threads > 1)
+    cpu_pool_run(run_chunks, &job, (int)job.threads - 1);
+  else
+    run_chunks(&job);
+  if (arguments != few) free(arguments);
+
+  const ir_program *program = job.code->emitted.program;
+  if (report->fault.site > program->sites.count)
+    return fail(WEFT_ERROR_FAULT, "%s: the kernel overwrote weft's own memory", launch->kernel->name);
+  if (report->fault.site) report->site = *program->sites.items[report->fault.site - 1];
+  if (job.has_stopped || job.next_group == job.group_count) return WEFT_OK;
+  return fail(WEFT_ERROR_MEMORY, "%s: no room for a group's %" PRIu64 " bytes of local and private memory",
+              launch->kernel->name, job.scratch_bytes);
+}

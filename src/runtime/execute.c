@@ -1,0 +1,78 @@
+// Carrying out one task, whose turn has come.
+#include "base/clock.h"
+#include "runtime/report.h"
+#include "runtime/scheduler.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void fill_on_host(char *to, size_t size, uint64_t pattern, size_t pattern_size) {
+  for (size_t bits = 8 * pattern_size; bits < 64; bits *= 2)
+    pattern = (pattern & ((UINT64_C(1) << bits) - 1)) * ((UINT64_C(1) << bits) + 1);
+  size_t whole = size - size % sizeof pattern;
+  for (size_t at = 0; at < whole; at += sizeof pattern) memcpy(to + at, &pattern, sizeof pattern);
+  memcpy(to + whole, &pattern, size - whole);
+}
+
+static weft_status run_on_host(task *it) {
+  const driver_command *command = &it->command;
+  if (command->operation == DRIVER_LAUNCH) {
+    const weft_device *owner = it->code->owner;
+    return owner->driver->run(owner->state, &command->launch, &it->report);
+  }
+  char *to = (char *)command->to.host + command->to_offset;
+  if (command->operation == DRIVER_FILL)
+    fill_on_host(to, command->size, command->pattern, command->pattern_size);
+  else
+    memmove(to, (const char *)command->from.host + command->from_offset, command->size);
+  return WEFT_OK;
+}
+
+static failure *conclude(task *it, weft_status status) {
+  bool device_timed_it = it->runner->stream && it->runner->options.timed;
+  if (it->queue->options.timed && !device_timed_it) it->report.seconds = clock_now() - it->started_at;
+  failure *own = failure_capture(status);
+  if (it->report.log) {
+    status = report_log(it->kernel, it->report.log);
+    if (!own) own = failure_capture(status);
+    free(it->report.log);
+    it->report.log = NULL;
+  }
+  if (!own && it->report.fault.site) own = failure_capture(report_fault(&it->command.launch, &it->report));
+  return own;
+}
+
+failure *execute_task(task *it, driver_fence *const *after, size_t after_count) {
+  if (it->queue->options.timed) it->started_at = clock_now();
+  if (it->kernel && it->kernel->ir->prints) {
+    it->report.log = calloc(IR_LOG_WORDS, sizeof *it->report.log);
+    if (!it->report.log) return conclude(it, fail_out_of_memory());
+  }
+  weft_queue *runner = it->runner;
+  if (!runner->stream) return conclude(it, run_on_host(it));
+
+  driver_fence *fence = NULL;
+  mutex_lock(&runner->submitting);
+  weft_status status =
+      runner->device->driver->submit(runner->stream, &it->command, after, after_count, &fence);
+  mutex_unlock(&runner->submitting);
+  if (status != WEFT_OK) return conclude(it, status);
+  it->fence = fence;
+  return NULL;
+}
+
+failure *execute_poll(task *it, bool *done) {
+  *done = false;
+  weft_status status = it->runner->device->driver->poll(it->fence, done);
+  if (status != WEFT_OK) *done = true;
+  return *done ? conclude(it, status) : NULL;
+}
+
+failure *execute_callback(task *it, failure *given) {
+  weft_status before = given ? fail(given->status, "%s", given->message) : WEFT_OK;
+  it->started_at = clock_now();
+  weft_status outcome = it->callback(before, it->callback_context);
+  it->report.seconds = clock_now() - it->started_at;
+  if (outcome == before) return failure_retain(given);
+  return outcome == WEFT_OK ? NULL : failure_capture(fail(outcome, "a host callback failed"));
+}

@@ -1,0 +1,160 @@
+// Modules, and what they tell about their kernels.
+#include "base/file.h"
+#include "front/front.h"
+#include "runtime/objects.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_FILE_BYTES = 64 << 20 };
+
+typedef struct {
+  weft_module *module;
+  front_input input;
+} compilation;
+
+static const weft_parameter_info *describe_parameter(arena *pool, const ir_parameter *parameter) {
+  static const weft_parameter_kind kinds[] = {[IR_PARAMETER_SCALAR] = WEFT_PARAMETER_SCALAR,
+                                              [IR_PARAMETER_BUFFER] = WEFT_PARAMETER_BUFFER,
+                                              [IR_PARAMETER_LOCAL] = WEFT_PARAMETER_LOCAL,
+                                              [IR_PARAMETER_BYTES] = WEFT_PARAMETER_BYTES};
+  weft_parameter_info *info = ARENA_NEW(pool, weft_parameter_info);
+  *info = (weft_parameter_info){.name = parameter->name,
+                                .type = parameter->type_name,
+                                .kind = kinds[parameter->kind],
+                                .dtype = parameter->dtype,
+                                .lanes = parameter->lanes,
+                                .element_size = parameter->element_size,
+                                .is_opaque = parameter->is_opaque,
+                                .reads = parameter->reads,
+                                .writes = parameter->writes};
+  return info;
+}
+
+static const char *signature_of(arena *pool, const ir_kernel *kernel) {
+  text out = {.pool = pool};
+  text_format(&out, "%s(", kernel->name);
+  for (size_t i = 0; i < kernel->parameters.count; i++) {
+    const ir_parameter *parameter = &kernel->parameters.items[i];
+    text_format(&out, "%s%s", i ? ", " : "", parameter->type_name);
+    text_format(&out, "%s%s", out.bytes[out.length - 1] == '*' ? "" : " ", parameter->name);
+  }
+  text_add(&out, ")");
+  return text_string(&out);
+}
+
+static void describe_kernel(weft_module *module, const ir_kernel *ir, weft_kernel *kernel) {
+  arena *pool = &module->pool;
+  size_t count = ir->parameters.count;
+  const weft_parameter_info **parameters = ARENA_ARRAY(pool, const weft_parameter_info *, count);
+  bool *sizes_memory = ARENA_ARRAY(pool, bool, count);
+  for (size_t i = 0; i < count; i++) {
+    parameters[i] = describe_parameter(pool, &ir->parameters.items[i]);
+    sizes_memory[i] = ir_sizes_memory(module->ir, ir, i);
+  }
+  kernel->module = module;
+  kernel->ir = ir;
+  kernel->sizes_memory = sizes_memory;
+  kernel->info = (weft_kernel_info){.name = ir->name,
+                                    .signature = signature_of(pool, ir),
+                                    .parameter_count = count,
+                                    .parameters = parameters,
+                                    .needs_group = ir->cooperates && !ir->required_group[0],
+                                    .local_bytes = ir->local_bytes};
+  memcpy(kernel->info.required_group, ir->required_group, sizeof ir->required_group);
+}
+
+static void compile(void *context) {
+  compilation *job = context;
+  weft_module *module = job->module;
+  arena *pool = &module->pool;
+  if (job->input.path)
+    job->input.bytes = file_read(pool, job->input.path, MAX_FILE_BYTES, &job->input.length);
+  if (!job->input.bytes) arena_abandon(pool, WEFT_ERROR_ARGUMENT);
+
+  text warnings = {.pool = pool};
+  module->ir = front_compile(pool, &job->input, &warnings);
+  size_t count = module->ir->kernels.count;
+  const char **names = ARENA_ARRAY(pool, const char *, count);
+  module->kernels = ARENA_ARRAY(pool, weft_kernel, count);
+  for (size_t i = 0; i < count; i++) {
+    describe_kernel(module, module->ir->kernels.items[i], &module->kernels[i]);
+    names[i] = module->kernels[i].info.name;
+  }
+  module->info =
+      (weft_module_info){.warnings = text_string(&warnings), .kernel_count = count, .kernel_names = names};
+}
+
+static weft_status new_module(front_input input, weft_module **out) {
+  weft_module *module = calloc(1, sizeof *module);
+  if (!module) return fail_out_of_memory();
+  module->references = 1;
+  weft_status status = arena_run(&module->pool, compile, &(compilation){module, input});
+  if (status == WEFT_OK)
+    *out = module;
+  else
+    weft_module_release(module);
+  return status;
+}
+
+weft_status weft_module_compile(const char *source, const char *const *options, weft_module **out) {
+  REQUIRE(source);
+  REQUIRE(out);
+  return new_module((front_input){.bytes = source, .length = strlen(source), .options = options}, out);
+}
+
+weft_status weft_module_compile_file(const char *path, const char *const *options, weft_module **out) {
+  REQUIRE(path);
+  REQUIRE(out);
+  return new_module((front_input){.path = path, .options = options}, out);
+}
+
+const weft_module_info *weft_module_describe(const weft_module *module) {
+  return module ? &module->info : NULL;
+}
+
+void weft_module_retain(weft_module *module) {
+  if (module) module->references++;
+}
+
+void weft_module_release(weft_module *module) {
+  if (!module || --module->references > 0) return;
+  for (size_t i = 0; i < module->info.kernel_count; i++) kernel_release_codes(&module->kernels[i]);
+  arena_free(&module->pool);
+  free(module);
+}
+
+static weft_status refuse_kernel(const weft_module_info *info, const char *name) {
+  enum { MOST_LISTED = 20 };
+  fail(WEFT_ERROR_ARGUMENT, "the module has no kernel called `%s`; it has%s", name,
+       info->kernel_count ? "" : " none");
+  for (size_t i = 0; i < info->kernel_count && i <= MOST_LISTED; i++)
+    fail(WEFT_ERROR_ARGUMENT, "%s%s %s", weft_last_error(), i ? "," : "",
+         i < MOST_LISTED ? info->kernel_names[i] : "...");
+  return WEFT_ERROR_ARGUMENT;
+}
+
+weft_status weft_module_kernel(weft_module *module, const char *name, weft_kernel **out) {
+  REQUIRE(module);
+  REQUIRE(name);
+  REQUIRE(out);
+  for (size_t i = 0; i < module->info.kernel_count; i++) {
+    if (strcmp(module->info.kernel_names[i], name) != 0) continue;
+    weft_module_retain(module);
+    *out = &module->kernels[i];
+    return WEFT_OK;
+  }
+  return refuse_kernel(&module->info, name);
+}
+
+const weft_kernel_info *weft_kernel_describe(const weft_kernel *kernel) {
+  return kernel ? &kernel->info : NULL;
+}
+
+void weft_kernel_retain(weft_kernel *kernel) {
+  if (kernel) weft_module_retain(kernel->module);
+}
+
+void weft_kernel_release(weft_kernel *kernel) {
+  if (kernel) weft_module_release(kernel->module);
+}

@@ -1,0 +1,115 @@
+// What the public handles are. Fields below "Scheduler" belong to its lock.
+#ifndef WEFT_RUNTIME_OBJECTS_H
+#define WEFT_RUNTIME_OBJECTS_H
+
+#include "base/ring.h"
+#include "base/thread.h"
+#include "runtime/driver.h"
+#include "runtime/failure.h"
+
+// A piece of queued work is its own event.
+typedef struct weft_event task;
+
+// Tasks that are ready for a worker.
+typedef struct {
+  ring link;
+  ring ready[3]; // From the highest priority down.
+  bool is_busy;  // A device's lane runs one task at a time.
+} task_lane;
+
+struct weft_queue {
+  atomic_int references;
+  weft_device *device;
+  driver_stream_options options;
+  driver_stream *stream; // NULL on a host device.
+  mutex submitting;
+
+  // Scheduler
+  task *last; // If it is in order, and that has not ended.
+  failure_list failures;
+};
+
+struct weft_device {
+  weft_device_info info;
+  const driver *driver;
+  size_t index;
+  char name[32];
+  bool is_open;
+  bool is_lost; // In the child of a fork, for a device driver that the parent had loaded.
+  driver_device *state;
+  weft_queue *default_queue;
+  weft_queue *transfer_queue; // For copies that hold up their thread, which must not wait behind kernels.
+
+  // Scheduler
+  task_lane lane;
+  size_t load; // The weight of its tasks that have not ended.
+  task *last_printer;
+  failure_list failures;
+};
+
+struct weft_buffer {
+  atomic_int references; // The user's.
+  weft_buffer_info info;
+  driver_memory memory;
+  bool is_wrapped;
+  void (*release)(void *context);
+  void *release_context;
+  weft_device *_Atomic pinned_for;
+
+  // Scheduler
+  size_t use_count; // By tasks that have not ended.
+  task *writer;     // The last of them that writes.
+  ring readers;     // The buffer_use of each that has read since.
+  failure *poison;  // As the tasks that have ended left it.
+  bool is_orphan;   // Only tasks keep it.
+  ring link;
+
+  int64_t shape[];
+};
+
+// A kernel, compiled for one device and variant.
+typedef struct kernel_code {
+  struct kernel_code *next;
+  const weft_device *device;
+  ir_variant variant;
+  weft_device *owner; // `device`, or its fallback.
+  driver_code *code;
+} kernel_code;
+
+struct weft_kernel {
+  weft_module *module; // It holds the count of references.
+  weft_kernel_info info;
+  const ir_kernel *ir;
+  const bool *sizes_memory; // For each parameter.
+  kernel_code *_Atomic codes;
+};
+
+struct weft_module {
+  atomic_int references;
+  arena pool;
+  weft_module_info info;
+  const ir_module *ir;
+  weft_kernel *kernels;
+};
+
+// Fails for a NULL that the user gave, in the words of weft.h.
+#define REQUIRE(pointer)                                                                                     \
+  do {                                                                                                       \
+    if (!(pointer)) return fail(WEFT_ERROR_ARGUMENT, "%s(): `%s` is NULL", __func__, #pointer);              \
+  } while (0)
+
+static inline bool device_is_host(const weft_device *device) { return device->driver->run != NULL; }
+// Fails if it is lost.
+weft_status device_check(const weft_device *device);
+
+weft_status queue_create(weft_device *device, driver_stream_options options, weft_queue **out);
+
+// Once neither the user nor a task has it.
+void buffer_destroy(weft_buffer *buffer);
+
+// Compiles on first use. The code lasts as long as the module.
+weft_status kernel_find_code(weft_kernel *kernel, weft_device *device, const ir_variant *variant,
+                             const kernel_code **out);
+void kernel_release_codes(weft_kernel *kernel);
+
+#endif

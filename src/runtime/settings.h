@@ -1,0 +1,19 @@
+// What the environment or the host program has set. The strings are copies, made inside arena_run(pool).
+#ifndef WEFT_RUNTIME_SETTINGS_H
+#define WEFT_RUNTIME_SETTINGS_H
+
+#include "base/arena.h"
+
+// NULL if the variable is unset or empty.
+const char *settings_variable(const char *name);
+
+// What weft_set_compiler() was given, or NULL.
+const char *settings_host_compiler(arena *pool);
+// NULL if the user has no place for one.
+const char *settings_cache_folder(arena *pool);
+
+enum { SETTINGS_MAX_THREADS = 1024 };
+// Fails if WEFT_THREADS is no such count.
+weft_status settings_threads(int *out);
+
+#endif

@@ -1,0 +1,87 @@
+// Queued work: how the rest of the runtime describes it, hands it over and waits for it.
+#ifndef WEFT_RUNTIME_TASK_H
+#define WEFT_RUNTIME_TASK_H
+
+#include "runtime/objects.h"
+
+typedef struct {
+  weft_buffer *buffer;
+  bool writes;
+  bool replaces; // It writes every element, and reads none.
+  task *user;
+  ring link;
+} buffer_use;
+
+// `after` may not end before `before` has.
+typedef struct {
+  task *before, *after;
+  bool blocks;          // Nor may it start yet.
+  bool carries_failure; // The user asked for this order.
+  ring link;
+} task_edge;
+
+typedef enum {
+  TASK_COMMAND,
+  TASK_CALLBACK,
+  TASK_MARKER // Nothing to do but take its place in the order.
+} task_kind;
+
+// Who starts a task, and when.
+typedef enum {
+  TASK_BY_WORKER, // A worker, once all that it follows has ended.
+  TASK_QUICK,     // Likewise; but the thread that queues it, if that is at once.
+  TASK_STREAMED,  // As TASK_QUICK, but it need not wait for what its own device has been handed.
+  TASK_BY_CALLER  // The thread that queues it, which waits until it has ended.
+} task_manner;
+
+typedef enum { TASK_WAITING, TASK_READY, TASK_RUNNING, TASK_SUBMITTED, TASK_ENDED } task_state;
+
+struct weft_event {
+  atomic_int references;
+  task_kind kind;
+  task_manner manner;
+  weft_queue *queue;  // Orders it.
+  weft_queue *runner; // Carries it out: `queue`, or one that a device owns.
+  driver_command command;
+  weft_kernel *kernel;     // A launch's, retained until it ends.
+  const kernel_code *code; // Likewise.
+  weft_callback *callback;
+  void *callback_context;
+  bool continues; // It is the second half of a copy, and its time includes that of the event that it follows.
+  buffer_use *uses;
+  size_t use_count;
+
+  // Of whoever runs or polls it.
+  driver_report report;
+  driver_fence *fence;
+  double started_at;
+
+  // Scheduler
+  task_state state;
+  uint64_t serial;
+  int cancel;
+  failure *failure;
+  double seconds;
+  task_edge *edges; // To the tasks that it follows, each retained.
+  size_t edge_count;
+  size_t blockers, unended; // Counts of those edges.
+  ring dependents;          // The edges from it.
+  ring pending_link, link;
+
+  _Alignas(16) unsigned char extra[];
+};
+
+// A marker on the queue, with room for that many uses and with `extra` bytes, all zeroed.
+weft_status task_create(weft_queue *queue, size_t max_uses, size_t extra, task **out);
+void task_use(task *it, weft_buffer *buffer, bool writes, bool replaces);
+
+// Takes over the task, also on failure. `after` and `done` are as for weft_enqueue(). The outcome of a
+// TASK_BY_CALLER is the result.
+weft_status task_schedule(task *it, weft_event *const *after, weft_event **done);
+
+// Hands a buffer that the user has released to the tasks that still use it, or destroys it.
+void tasks_adopt_buffer(weft_buffer *buffer);
+// Waits while tasks keep much memory that the user has released; with `entirely`, while they keep any.
+weft_status tasks_shed_buffers(bool entirely);
+
+#endif

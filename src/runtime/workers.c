@@ -1,0 +1,199 @@
+// The threads that start tasks which their callers could not, and what becomes of them at a fork or an
+// unload. Their number grows on demand, so that a callback which blocks holds up only what follows it.
+#include "base/clock.h"
+#include "runtime/drivers.h"
+#include "runtime/host.h"
+#include "runtime/scheduler.h"
+
+#include <math.h>
+
+enum { MAX_WORKERS = 32 };
+
+// In seconds. Waking a sleeper costs about as much as the spin; a device is polled without a pause for
+// longer.
+static const double spin_time = 50e-6, polling_spin_time = 1e-3, longest_polling_pause = 2e-3,
+                    longest_pause = 0.05;
+static const double fork_patience = 5, unload_patience = 2;
+
+static struct {
+  thread threads[MAX_WORKERS];
+  int count, idle, finished;
+  bool has_watcher; // One of them is polling devices, for the sake of blocked tasks.
+  bool are_stopping;
+  beacon work;
+  ring lanes; // Every lane that has had a task.
+  task_lane callbacks;
+} workers = {.work.change = CONDITION_INITIALIZER};
+
+// ---- Pausing ----
+
+void beacon_flash(beacon *it) {
+  it->count++;
+  if (it->sleepers) condition_broadcast(&it->change);
+}
+
+void beacon_pause(beacon *it, double since, bool polls) {
+  unsigned seen = it->count;
+  double waited = clock_now() - since;
+  bool spins = waited < (polls ? polling_spin_time : spin_time);
+  scheduler_unlock();
+  if (spins) {
+    do thread_yield();
+    while (!polls && it->count == seen && clock_now() - since < spin_time);
+  }
+  scheduler_lock();
+  if (spins || it->count != seen) return;
+
+  it->sleepers++;
+  if (polls)
+    condition_wait_for(&it->change, &scheduler.lock, fmin(waited / 32, longest_polling_pause));
+  else if (it == &workers.work)
+    condition_wait(&it->change, &scheduler.lock);
+  else
+    condition_wait_for(&it->change, &scheduler.lock, longest_pause);
+  it->sleepers--;
+}
+
+// ---- Working ----
+
+static task_lane *lane_of(const task *it) {
+  return it->kind == TASK_COMMAND ? &it->runner->device->lane : &workers.callbacks;
+}
+
+void workers_offer(task *it) {
+  task_lane *lane = lane_of(it);
+  if (!lane->link.next) ring_append(&workers.lanes, &lane->link, lane);
+  ring_append(&lane->ready[WEFT_PRIORITY_HIGH - it->queue->options.priority], &it->link, it);
+}
+
+static task *next_task(void) {
+  for (task_lane *lane = ring_next(&workers.lanes); lane; lane = ring_next(&lane->link))
+    for (size_t i = 0; i < COUNT_OF(lane->ready) && !lane->is_busy; i++)
+      if (ring_next(&lane->ready[i])) return ring_next(&lane->ready[i]);
+  return NULL;
+}
+
+static bool needs_watcher(void) {
+  return !workers.has_watcher && scheduler.blocked && ring_next(&scheduler.submitted);
+}
+
+static void run(task *it) {
+  task_lane *lane = lane_of(it);
+  ring_remove(&it->link);
+  lane->is_busy = lane != &workers.callbacks;
+  workers.idle--;
+  graph_start(it);
+  workers.idle++;
+  lane->is_busy = false;
+}
+
+static void watch(double since) {
+  workers.has_watcher = true;
+  graph_poll(true);
+  if (!next_task() && !workers.are_stopping) beacon_pause(&workers.work, since, true);
+  workers.has_watcher = false;
+}
+
+static void *work(void *context) {
+  host_disown_thread();
+  scheduler_lock();
+  for (double idle_since = clock_now(); !workers.are_stopping;) {
+    task *it = next_task();
+    if (it) {
+      run(it);
+      idle_since = clock_now();
+    } else if (needs_watcher()) {
+      watch(idle_since);
+    } else {
+      beacon_pause(&workers.work, idle_since, false);
+    }
+  }
+  workers.finished++;
+  beacon_flash(&scheduler.progress);
+  scheduler_unlock();
+  return context;
+}
+
+static weft_status add_worker(void) {
+  weft_status status = thread_start(&workers.threads[workers.count], work, NULL);
+  if (status != WEFT_OK) return status;
+  workers.count++;
+  workers.idle++;
+  return WEFT_OK;
+}
+
+weft_status workers_prepare(void) {
+  if (workers.are_stopping) return fail(WEFT_ERROR_CANCELLED, "weft is being unloaded");
+  return workers.count ? WEFT_OK : add_worker();
+}
+
+// One worker is enough: on taking a task it wakes the next.
+void workers_wake(void) {
+  if (workers.are_stopping || (!next_task() && !needs_watcher())) return;
+  workers.work.count++;
+  if (workers.idle == 0 && workers.count < MAX_WORKERS)
+    add_worker(); // If that fails, the work waits for a busy one.
+  else if (workers.idle == workers.work.sleepers)
+    condition_signal(&workers.work.change);
+}
+
+// ---- Forks and unloading ----
+
+static bool host_is_at_work(void) {
+  for (const task *it = ring_next(&scheduler.pending); it; it = ring_next(&it->pending_link)) {
+    bool is_under_way = it->state == TASK_READY || it->state == TASK_RUNNING;
+    if (is_under_way && it->kind == TASK_COMMAND && device_is_host(it->runner->device)) return true;
+  }
+  return false;
+}
+
+// A child is likely to want the results of what was queued before it, but a fork must not hang.
+static void before_fork(void) {
+  scheduler_lock();
+  for (double since = clock_now(); host_is_at_work() && clock_now() - since < fork_patience;)
+    beacon_pause(&scheduler.progress, since, false);
+}
+
+static void in_parent(void) { mutex_unlock(&scheduler.lock); }
+
+static void in_child(void) {
+  workers.count = workers.idle = workers.work.sleepers = scheduler.progress.sleepers = 0;
+  workers.has_watcher = scheduler.is_polling = false;
+  condition_init(&workers.work.change);
+  condition_init(&scheduler.progress.change);
+  for (task_lane *lane = ring_next(&workers.lanes); lane; lane = ring_next(&lane->link))
+    lane->is_busy = false;
+
+  for (task *it; (it = ring_next(&scheduler.pending));) {
+    if (!it->failure) {
+      it->failure =
+          failure_capture(fail(WEFT_ERROR_CANCELLED, "the work had not finished when the process forked"));
+      it->failure->given = true;
+    }
+    graph_end(it);
+  }
+  mutex_unlock(&scheduler.lock);
+}
+
+__attribute__((constructor)) static void watch_forks(void) { on_fork(before_fork, in_parent, in_child); }
+
+// No thread may be left in the library's code. A callback that never returns must not stop the process from
+// exiting, though.
+__attribute__((destructor)) static void stop_workers(void) {
+  scheduler_lock();
+  workers.are_stopping = true;
+  for (task *it = ring_next(&scheduler.pending); it; it = ring_next(&it->pending_link)) graph_mark(it);
+  failure *why = failure_capture(workers_prepare());
+  graph_cancel(why);
+  failure_release(why);
+  beacon_flash(&workers.work);
+  for (double since = clock_now(); workers.finished < workers.count && clock_now() - since < unload_patience;)
+    beacon_pause(&scheduler.progress, since, false);
+  bool have_finished = workers.finished == workers.count;
+  mutex_unlock(&scheduler.lock);
+  if (!have_finished) return;
+
+  for (int i = 0; i < workers.count; i++) thread_join(workers.threads[i]);
+  for (const driver *const *each = all_drivers; *each; each++)
+    if ((*each)->stop) (*each)->stop();
+}

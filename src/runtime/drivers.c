@@ -2,6 +2,5 @@
 
 // In the order in which devices are listed.
 const driver *const all_drivers[] = {
-    &check_driver,
-    NULL,
+    &cpu_driver, &check_driver, &cuda_driver, &opencl_driver, NULL,
 };

@@ -1,6 +1,7 @@
 #include "runtime/settings.h"
 
 #include "base/file.h"
+#include "base/processor.h"
 #include "base/thread.h"
 
 #include <stdatomic.h>
@@ -80,4 +81,20 @@ weft_status settings_threads(int *out) {
   if (!count) count = processor_count();
   *out = count < SETTINGS_MAX_THREADS ? (int)count : SETTINGS_MAX_THREADS;
   return WEFT_OK;
+}
+
+const char *const settings_isa_names[] = {
+    [C_ISA_BASELINE] = "baseline", [C_ISA_AVX2] = "avx2", [C_ISA_AVX512] = "avx512"};
+
+weft_status settings_isa(c_isa *out) {
+  c_isa best = processor_has_avx512() ? C_ISA_AVX512 : processor_has_avx2() ? C_ISA_AVX2 : C_ISA_BASELINE;
+  const char *stated = settings_variable("WEFT_ISA");
+  for (c_isa isa = C_ISA_BASELINE; isa <= C_ISA_AVX512; isa++) {
+    if (stated ? strcmp(stated, settings_isa_names[isa]) != 0 : isa != best) continue;
+    if (isa > best)
+      return fail(WEFT_ERROR_UNSUPPORTED, "WEFT_ISA is %s, which this processor does not have", stated);
+    *out = isa;
+    return WEFT_OK;
+  }
+  return fail(WEFT_ERROR_ARGUMENT, "WEFT_ISA must be baseline, avx2 or avx512, not `%s`", stated);
 }

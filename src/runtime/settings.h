@@ -2,7 +2,7 @@
 #ifndef WEFT_RUNTIME_SETTINGS_H
 #define WEFT_RUNTIME_SETTINGS_H
 
-#include "base/arena.h"
+#include "emit/c.h"
 
 // NULL if the variable is unset or empty.
 const char *settings_variable(const char *name);
@@ -15,5 +15,9 @@ const char *settings_cache_folder(arena *pool);
 enum { SETTINGS_MAX_THREADS = 1024 };
 // Fails if WEFT_THREADS is no such count.
 weft_status settings_threads(int *out);
+
+// The best that the processor has, or that of WEFT_ISA. Fails if that is unknown or more than it has.
+weft_status settings_isa(c_isa *out);
+extern const char *const settings_isa_names[];
 
 #endif

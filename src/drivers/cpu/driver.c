@@ -8,25 +8,8 @@
 #include "runtime/settings.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { LOCAL_BYTES = 4 << 20, SMALL_FRAME_BYTES = 32 << 10 };
-
-static const char *const isa_names[] = {
-    [C_ISA_BASELINE] = "baseline", [C_ISA_AVX2] = "avx2", [C_ISA_AVX512] = "avx512"};
-
-static weft_status choose_isa(c_isa *out) {
-  c_isa best = processor_has_avx512() ? C_ISA_AVX512 : processor_has_avx2() ? C_ISA_AVX2 : C_ISA_BASELINE;
-  const char *stated = settings_variable("WEFT_ISA");
-  for (c_isa isa = C_ISA_BASELINE; isa <= C_ISA_AVX512; isa++) {
-    if (stated ? strcmp(stated, isa_names[isa]) != 0 : isa != best) continue;
-    if (isa > best)
-      return fail(WEFT_ERROR_UNSUPPORTED, "WEFT_ISA is %s, which this processor does not have", stated);
-    *out = isa;
-    return WEFT_OK;
-  }
-  return fail(WEFT_ERROR_ARGUMENT, "WEFT_ISA must be baseline, avx2 or avx512, not `%s`", stated);
-}
 
 static weft_status cpu_count(size_t *out) {
   *out = 1;
@@ -38,9 +21,9 @@ static weft_status cpu_describe(size_t index, weft_device_info *out) {
   static char model[PROCESSOR_MODEL_SIZE];
   processor_model(model);
   c_isa isa = C_ISA_BASELINE;
-  weft_status status = choose_isa(&isa);
+  weft_status status = settings_isa(&isa);
   *out = (weft_device_info){.model = model,
-                            .detail = isa_names[isa],
+                            .detail = settings_isa_names[isa],
                             .kind = WEFT_DEVICE_CPU,
                             .units = (uint32_t)processor_count(),
                             .memory_bytes = memory_installed(),
@@ -105,7 +88,7 @@ static void cpu_release_code(driver_device *device, driver_code *handle) {
 static weft_status cpu_compile(driver_device *device, const driver_request *request, driver_code **out) {
   compilation job = {.request = request, .code = calloc(1, sizeof(cpu_code))};
   if (!job.code) return fail_out_of_memory();
-  weft_status status = choose_isa(&job.isa);
+  weft_status status = settings_isa(&job.isa);
   if (status == WEFT_OK) status = arena_run(&job.code->pool, compile, &job);
   if (status == WEFT_OK)
     *out = (driver_code *)job.code;

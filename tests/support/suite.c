@@ -1,0 +1,150 @@
+// Running tests, and tidying up after each.
+#define _GNU_SOURCE
+#include "support/support.h"
+
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct chore {
+  struct chore *next;
+  void (*release)(void *object);
+  void *object;
+} chore;
+
+static chore *chores;
+
+static struct {
+  char *bytes;
+  size_t length;
+} outputs[2];
+
+void at_test_end(void (*release)(void *object), void *object) {
+  chore *added = malloc(sizeof *added);
+  assert_non_null(added);
+  *added = (chore){chores, release, object};
+  chores = added;
+}
+
+void *test_memory(size_t count, size_t size) {
+  void *memory = calloc(count + 1, size);
+  assert_non_null(memory);
+  at_test_end(free, memory);
+  return memory;
+}
+
+static char *test_string(const char *from) {
+  size_t size = strlen(from) + 1;
+  return memcpy(test_memory(size, 1), from, size);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+  (void)status, (void)kind, (void)place;
+  return remove(path);
+}
+
+static void remove_tree(void *path) { nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS); }
+
+const char *test_folder(void) {
+  char *path = test_string("/tmp/weft-test-XXXXXX");
+  assert_non_null(mkdtemp(path));
+  at_test_end(remove_tree, path);
+  return path;
+}
+
+static void set_variable(void *name_and_value) {
+  const char *const *pair = name_and_value;
+  assert_int_equal(pair[1] ? setenv(pair[0], pair[1], 1) : unsetenv(pair[0]), 0);
+}
+
+void test_variable(const char *name, const char *value) {
+  const char **before = test_memory(2, sizeof *before), *current = getenv(name);
+  before[0] = test_string(name);
+  before[1] = current ? test_string(current) : NULL;
+  at_test_end(set_variable, before);
+  set_variable((const char *[]){name, value});
+}
+
+static void keep_output(weft_output kind, const char *text, size_t length, void *context) {
+  (void)context;
+  char *bytes = realloc(outputs[kind].bytes, outputs[kind].length + length + 2);
+  assert_non_null(bytes);
+  memcpy(bytes + outputs[kind].length, text, length);
+  outputs[kind].bytes = bytes;
+  outputs[kind].length += length;
+  if (kind == WEFT_OUTPUT_WARNING) bytes[outputs[kind].length++] = '\n';
+  bytes[outputs[kind].length] = '\0';
+}
+
+const char *take_output(weft_output kind) {
+  char *taken = outputs[kind].bytes;
+  outputs[kind].bytes = NULL;
+  outputs[kind].length = 0;
+  at_test_end(free, taken);
+  return taken ? taken : "";
+}
+
+static weft_device *current_device;
+
+static int set_up(void **state) {
+  *state = current_device;
+  weft_set_output_handler(keep_output, NULL);
+  return 0;
+}
+
+static int tear_down(void **state) {
+  (void)state;
+  weft_set_interrupt_handler(NULL, NULL);
+  // One test's failed work must not surface in the next.
+  if (current_device) weft_device_sync(current_device);
+  take_output(WEFT_OUTPUT_PRINT);
+  const char *warnings = take_output(WEFT_OUTPUT_WARNING);
+  if (warnings[0]) print_message("%s", warnings);
+  while (chores) {
+    chore next = *chores;
+    free(chores);
+    chores = next.next;
+    next.release(next.object);
+  }
+  return 0;
+}
+
+int run_on_device(weft_device *device, const struct CMUnitTest *tests, size_t count) {
+  const char *name = device ? weft_device_describe(device)->name : "tests";
+  struct CMUnitTest *prepared = calloc(count, sizeof *prepared);
+  if (!prepared) return 1;
+  for (size_t i = 0; i < count; i++)
+    prepared[i] = (struct CMUnitTest){.name = tests[i].name,
+                                      .test_func = tests[i].test_func,
+                                      .setup_func = set_up,
+                                      .teardown_func = tear_down};
+  current_device = device;
+  if (device) print_message("On %s:\n", name);
+  cmocka_set_test_filter(getenv("WEFT_TEST_FILTER"));
+  int failures = _cmocka_run_group_tests(name, prepared, count, NULL, NULL);
+  free(prepared);
+  return failures != 0;
+}
+
+static bool may_be_missing(const char *name) {
+  const char *ci = getenv("CI");
+  return strcmp(name, "cuda") == 0 || (strcmp(name, "opencl") == 0 && !(ci && strcmp(ci, "true") == 0));
+}
+
+int run_on_devices(const struct CMUnitTest *tests, size_t count) {
+  const char *stated = getenv("WEFT_TEST_DEVICES");
+  if (stated && !stated[0]) stated = NULL;
+  char names[256], *rest = NULL;
+  (void)snprintf(names, sizeof names, "%s", stated ? stated : "cpu,check,opencl,cuda");
+  int result = 0;
+  for (const char *name = strtok_r(names, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest)) {
+    weft_device *device = NULL;
+    weft_status status = weft_device_open(name, &device);
+    bool skips = status == WEFT_ERROR_UNAVAILABLE && !stated && may_be_missing(name);
+    if (status != WEFT_OK)
+      print_message("%s %s: %s\n", skips ? "Skipping" : "FAILED to open", name, weft_last_error());
+    result |= status == WEFT_OK ? run_on_device(device, tests, count) : !skips;
+  }
+  return result;
+}

@@ -108,7 +108,7 @@ static void print_pointer_parameter(gpu_printer *p, const ir_memory *memory) {
 
 static void print_entry_signature(gpu_printer *p, gpu_code *code) {
   const ir_program *program = p->program;
-  const uint32_t *group = program->variant.group;
+  const uint32_t *group = p->threads;
   if (group[0])
     gpu_line(p, "ENTRY_FOR_GROUP(%" PRIu32 ", %" PRIu32 ", %" PRIu32 ")", group[0], group[1], group[2]);
   if (!group[0]) gpu_line(p, "ENTRY_UP_TO(%d)", GPU_FREE_GROUP_ITEMS);
@@ -198,18 +198,31 @@ static void print_cell_types(const gpu_printer *p, text *out) {
   }
 }
 
+static void print_geometry(const ir_variant *variant, text *out) {
+  text_format(out, "\ntypedef %s index;\n", variant->wide ? "u64" : "u32");
+  for (int axis = 0; axis < 3; axis++) {
+    char name = "xyz"[axis];
+    if (variant->group[axis]) text_format(out, "#define GROUP_%c %" PRIu32 "\n", name, variant->group[axis]);
+    if (!variant->group[axis]) text_format(out, "#define GROUP_%c THREAD_COUNT(%c)\n", name, name);
+  }
+  text_add(out, "\n");
+}
+
 gpu_code gpu_emit(arena *pool, const gpu_dialect *dialect, const ir_module *module, const ir_kernel *kernel,
                   const ir_variant *variant) {
-  gpu_code code = {.program = ir_lower(pool, module, kernel, variant, &dialect->target)};
+  ir_program *lowered = ir_lower(pool, module, kernel, variant, &dialect->target);
+  gpu_code code = {.program = lowered, .bundle = gpu_bundle_items(lowered)};
   text program = {.pool = pool};
   gpu_printer p = {.pool = pool, .dialect = dialect, .program = code.program, .out = &program};
+  for (int axis = 0; axis < 3; axis++) p.threads[axis] = lowered->variant.group[axis];
+  p.threads[code.bundle.axis] /= code.bundle.items;
   survey(&p, &code);
   print_program(&p, &code);
 
   // Only now is it known what the program needs ahead of it.
   text source = {.pool = pool};
   dialect->prelude(&source, p.needs);
-  text_format(&source, "\ntypedef %s index;\n\n", variant->wide ? "u64" : "u32");
+  print_geometry(&lowered->variant, &source);
   text_add(&source, embedded_text("targets/gpu.h"));
   text_add(&source, "\n");
   print_cell_types(&p, &source);

@@ -15,6 +15,15 @@ typedef struct {
   uint64_t first_group[3], first_item[3];            // The piece's first group id and global id.
 } gpu_header;
 
+// Each thread takes `items` items of its group, evenly spaced along `axis`. If that is more than one, the
+// program's variant fixes the group, and a launch must use it even if it was planned with another.
+typedef struct {
+  uint32_t items, axis;
+} gpu_bundle;
+
+// The most that a group which a bundle fixes spans along an axis.
+enum { GPU_BUNDLE_SPAN = 1024 };
+
 // The entry's parameters are, in order:
 // 1. A struct of `word_count` 64-bit words: a gpu_header, then gpu_parameter_words() for each of the kernel's
 //    parameters. They hold a scalar's bits; a buffer's size; the size of a __local argument and, for CUDA,
@@ -27,6 +36,7 @@ typedef struct {
 typedef struct {
   const char *source;
   const ir_program *program;
+  gpu_bundle bundle;
   size_t word_count;
   LIST(uint32_t) pointers; // Parameters of the kernel: buffers and, for OpenCL, __local arguments.
   uint64_t local_bytes;    // Declared by the program, with padding.

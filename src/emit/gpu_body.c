@@ -44,7 +44,7 @@ static void declare_variables(const body_printer *b) {
   bool *is_declared = ARENA_ARRAY(p->pool, bool, b->function->variables.count);
   IR_WALK (instr, b->function) {
     if (instr->op == IR_LOOP && p->waits && p->waits[instr->id])
-      gpu_line(p, "u32 turns%" PRIu32 " = 0;", instr->id);
+      gpu_line(p, "u32 laps%" PRIu32 " = 0;", instr->id);
     if ((instr->op != IR_GET && instr->op != IR_SET) || is_declared[instr->variable->id]) continue;
     is_declared[instr->variable->id] = true;
     gpu_line(p, "%s x%" PRIu32 " = 0;", ir_type_name(instr->variable->type), instr->variable->id);
@@ -100,7 +100,7 @@ static void print_loop(body_printer *b, const ir_instr *loop) {
     gpu_line(p, "#pragma unroll %" PRIu32, loop->unroll);
   }
   gpu_line(p, "for (;;) {");
-  if (p->waits && p->waits[loop->id]) gpu_line(p, "  LEAVE_AFTER_FAULT(turns%" PRIu32 ");", loop->id);
+  if (p->waits && p->waits[loop->id]) gpu_line(p, "  LEAVE_AFTER_FAULT(laps%" PRIu32 ");", loop->id);
   print_indented(b, &loop->body);
   gpu_line(p, "}");
 }
@@ -131,8 +131,8 @@ static void print_statement(body_printer *b, const ir_instr *instr) {
   case IR_FENCE: gpu_line(p, "FENCE();"); break;
   case IR_BARRIER: gpu_line(p, "BARRIER();"); break;
   case IR_CHECK:
-    gpu_line(p, "CHECK(%s, %" PRIu32 ", %s);", gpu_operand(p, instr->args[0]), instr->check.number,
-             gpu_operand(p, instr->args[1]));
+    gpu_line(p, "CHECK(%s, %" PRIu32 ", %s, %s);", gpu_operand(p, instr->args[0]), instr->check.number,
+             gpu_operand(p, instr->args[1]), instr->count > 2 ? gpu_operand(p, instr->args[2]) : "0");
     break;
   case IR_CALL: print_call(p, instr); break;
   case IR_BLOCK: print_statements(b, &instr->body); break;

@@ -130,9 +130,8 @@ const char *gpu_operand(gpu_printer *p, const ir_instr *value) {
 static const char *query(gpu_printer *p, ir_query what, uint32_t axis) {
   const ir_variant *variant = &p->program->variant;
   char name = "xyz"[axis];
-  const char *group = variant->group[axis] ? arena_format(p->pool, "%" PRIu32, variant->group[axis])
-                                           : arena_format(p->pool, "THREAD_COUNT(%c)", name);
-  const char *thread = variant->group[axis] == 1 ? "0" : arena_format(p->pool, "THREAD_ID(%c)", name);
+  const char *group = arena_format(p->pool, "GROUP_%c", name);
+  const char *thread = p->threads[axis] == 1 ? "0" : arena_format(p->pool, "THREAD_ID(%c)", name);
   // Only a wide range needs several pieces along axis 0.
   bool is_whole = axis == 0 && !variant->wide;
   switch (what) {
@@ -158,8 +157,7 @@ const char *gpu_expression(gpu_printer *p, const ir_instr *instr) {
     return arena_format(p->pool, "(index)(%s)", query(p, instr->query.what, instr->query.axis));
   if (instr->op == IR_MEMORY_SIZE) {
     const ir_memory *memory = instr->memory;
-    if (memory->parameter >= 0 && memory->space != IR_BY_VALUE)
-      return arena_format(p->pool, "launch.p%d", memory->parameter);
+    if (!ir_has_fixed_size(memory)) return arena_format(p->pool, "launch.p%d", memory->parameter);
     return arena_format(p->pool, "%" PRIu64, memory->size);
   }
   const char *pattern = pattern_for(p, instr);

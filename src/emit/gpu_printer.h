@@ -29,6 +29,7 @@ typedef struct {
   arena *pool;
   const gpu_dialect *dialect;
   const ir_program *program;
+  uint32_t threads[3]; // Of a group, if the variant fixes it.
   text *out;
   int depth;
   gpu_needs needs;
@@ -40,6 +41,9 @@ typedef struct {
 
 gpu_code gpu_emit(arena *pool, const gpu_dialect *dialect, const ir_module *module, const ir_kernel *kernel,
                   const ir_variant *variant);
+
+// Rewrites the entry to run several items, if the variant allows that and it should pay.
+gpu_bundle gpu_bundle_items(ir_program *program);
 
 void gpu_line(gpu_printer *p, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -20,9 +20,7 @@ static bool is_atomic(const ir_instr *instr) {
 static bool reads_changing_memory(const ir_instr *instr) {
   if (is_atomic(instr) || instr->op == IR_CALL) return true;
   if (instr->op != IR_LOAD) return false;
-  const ir_memory *memory = instr->access.memory;
-  if (instr->access.is_volatile) return true;
-  return !memory->read_only && memory->space != IR_CONSTANT && memory->space != IR_BY_VALUE;
+  return instr->access.is_volatile || ir_is_writable(instr->access.memory);
 }
 
 // Whether a construct around the instruction is entered or left on a dependent condition.

@@ -110,6 +110,7 @@ typedef struct {
   bool is_write;
   uint32_t bytes; // The size of the access.
   int64_t scale, bias;
+  uint32_t item_step; // Where a GPU thread takes several items: how far this one is from its first.
 } ir_site;
 
 typedef struct {

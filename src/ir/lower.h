@@ -19,6 +19,7 @@ typedef struct {
   bool wide;           // Otherwise offset + range, rounded up to whole groups, is below 2^31 on each axis.
   bool overlap;        // A buffer that is written may overlap another argument.
   uint8_t extra_bits;  // Every buffer has fewer than 2^(31 + extra_bits) bytes.
+  uint8_t bundle_axes; // A bit for each axis along which a GPU thread may take several items.
   // The values of the parameters that size private arrays, in the order of the parameters.
   int64_t counts[IR_MAX_LAUNCH_SIZED];
 } ir_variant;

@@ -12,7 +12,7 @@
   }
 
 typedef struct {
-  u32 site, unused;
+  u32 site, turn;
   i64 value;
   u64 item[3];
 } fault_record;
@@ -24,12 +24,13 @@ typedef struct {
 } fault_context;
 
 FAULT_HANDLER void report_fault(GLOBAL fault_record *record, GLOBAL u32 *claim, u64 x, u64 y, u64 z, u32 site,
-                                i64 value) {
+                                i64 value, u32 turn) {
   if (compare_exchange_u32(claim, 0U, site) == 0) {
     record->value = value;
-    record->item[0] = x + BLOCK_ID(x) * THREAD_COUNT(x) + THREAD_ID(x);
-    record->item[1] = y + BLOCK_ID(y) * THREAD_COUNT(y) + THREAD_ID(y);
-    record->item[2] = z + BLOCK_ID(z) * THREAD_COUNT(z) + THREAD_ID(z);
+    record->turn = turn;
+    record->item[0] = x + BLOCK_ID(x) * GROUP_x + THREAD_ID(x);
+    record->item[1] = y + BLOCK_ID(y) * GROUP_y + THREAD_ID(y);
+    record->item[2] = z + BLOCK_ID(z) * GROUP_z + THREAD_ID(z);
     if (claim != &record->site) record->site = site;
   }
   AFTER_FAULT();
@@ -39,11 +40,11 @@ FAULT_HANDLER void report_fault(GLOBAL fault_record *record, GLOBAL u32 *claim, 
   item->fault.record = record, item->fault.claim = FAULT_CLAIM, item->fault.x = launch.first_item[0],        \
   item->fault.y = launch.first_item[1], item->fault.z = launch.first_item[2]
 
-#define CHECK(holds, site, value)                                                                            \
+#define CHECK(holds, site, value, turn)                                                                      \
   if (__builtin_expect(!holds, 0))                                                                           \
   report_fault(item->fault.record, item->fault.claim, item->fault.x, item->fault.y, item->fault.z, site,     \
-               value)
+               value, turn)
 
 // For a loop that may be waiting on an item that has stopped.
-#define LEAVE_AFTER_FAULT(turns)                                                                             \
-  if (++turns % 1024 == 0 && peek_u32(FAULT_CLAIM)) return
+#define LEAVE_AFTER_FAULT(laps)                                                                              \
+  if (++laps % 1024 == 0 && peek_u32(FAULT_CLAIM)) return

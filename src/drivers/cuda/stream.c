@@ -120,8 +120,8 @@ static weft_status launch(cuda_fence *fence, const driver_launch *work) {
   CUresult result = CUDA_SUCCESS;
   do {
     result = cuda.cuLaunchKernel(code->function, (unsigned)piece.groups[0], (unsigned)piece.groups[1],
-                                 (unsigned)piece.groups[2], (unsigned)piece.group[0],
-                                 (unsigned)piece.group[1], (unsigned)piece.group[2],
+                                 (unsigned)piece.groups[2], (unsigned)piece.threads[0],
+                                 (unsigned)piece.threads[1], (unsigned)piece.threads[2],
                                  (unsigned)piece.dynamic_bytes, fence->stream->handle, parameters, NULL);
   } while (result == CUDA_SUCCESS && gpu_next_piece(&piece));
   return cuda_status(result, "launching a kernel");

@@ -7,17 +7,22 @@ enum {
   WARP_ITEMS = 32,
   ROW_ITEMS = 64,       // Enough neighbours along axis 0 for whole memory transactions on any GPU.
   GROUPS_PER_UNIT = 16, // With fewer, some units sit idle for much of the launch.
+  LARGE_ITEMS_PER_UNIT = 16384,
   MAX_GROUPS_Y_Z = 65535
 };
 
 static uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
 static uint64_t product(const uint64_t sizes[3]) { return sizes[0] * sizes[1] * sizes[2]; }
 
+static double total_items(const driver_range *range) {
+  return (double)range->size[0] * (double)range->size[1] * (double)range->size[2];
+}
+
 static uint64_t wanted_group_items(const weft_device_info *device, const driver_range *range) {
-  double total = (double)range->size[0] * (double)range->size[1] * (double)range->size[2];
   uint64_t items = GPU_FREE_GROUP_ITEMS;
   while (items > device->max_group_items) items /= 2;
-  while (items > ROW_ITEMS && total < (double)items * GROUPS_PER_UNIT * device->units) items /= 2;
+  while (items > ROW_ITEMS && total_items(range) < (double)items * GROUPS_PER_UNIT * device->units)
+    items /= 2;
   return items;
 }
 
@@ -28,32 +33,44 @@ static void widen_axis(const weft_device_info *device, driver_range *range, int 
     group[axis] *= 2;
 }
 
-static void choose_any_group(const weft_device_info *device, driver_range *range) {
+static void choose_group(const weft_device_info *device, driver_range *range) {
   uint64_t items = wanted_group_items(device, range);
   range->group[0] = range->group[1] = range->group[2] = 1;
   widen_axis(device, range, 0, least(items, ROW_ITEMS));
   for (int axis = 1; axis <= 3; axis++) widen_axis(device, range, axis % 3, items);
 }
 
-// A kernel that asks about groups may count on OpenCL's promise that they are all full.
-static void choose_dividing_group(const weft_device_info *device, driver_range *range) {
-  uint64_t items = wanted_group_items(device, range);
-  for (int axis = 0; axis < 3; axis++) {
-    uint64_t size = least(items, least(range->size[axis], device->max_group[axis]));
-    while (range->size[axis] % size) size--;
-    range->group[axis] = size;
-    items /= size;
+// Bundles leave fewer threads, so they are for ranges that still fill the GPU several times over.
+static bool is_large(const weft_device_info *device, const driver_range *range) {
+  return device->kind != WEFT_DEVICE_CPU && device->max_group_items >= GPU_FREE_GROUP_ITEMS &&
+         device->max_group[0] >= GPU_FREE_GROUP_ITEMS &&
+         total_items(range) >= (double)LARGE_ITEMS_PER_UNIT * device->units;
+}
+
+// For a group that the code may replace: the axis must be long, and stay narrow or wide when rounded up anew.
+static uint8_t free_bundle_axes(const driver_range *range) {
+  for (int axis = 0; axis < 2; axis++) {
+    uint64_t end = range->offset[axis] + range->size[axis];
+    if (end <= INT32_MAX && end > INT32_MAX - GPU_BUNDLE_SPAN) return 0;
   }
+  if (range->size[0] >= 4 * ROW_ITEMS && range->size[1] >= ROW_ITEMS) return 1 << 1;
+  return range->size[0] >= 4 * GPU_BUNDLE_SPAN ? 1 << 0 : 0;
 }
 
 void gpu_plan(const weft_device_info *device, const ir_kernel *kernel, driver_range *range,
               ir_variant *variant) {
-  if (variant->group[0]) return;
-  if (!kernel->sees_groups && product(range->group) < WARP_ITEMS) choose_any_group(device, range);
-  if (!range->group[0]) choose_dividing_group(device, range);
-  variant->partial_groups = true;
-  if (product(range->group) <= GPU_FREE_GROUP_ITEMS) return;
-  for (int axis = 0; axis < 3; axis++) variant->group[axis] = (uint32_t)range->group[axis];
+  bool may_bundle = is_large(device, range);
+  if (!variant->group[0]) {
+    variant->partial_groups = true;
+    if (!kernel->sees_groups && product(range->group) < WARP_ITEMS) {
+      choose_group(device, range);
+      if (may_bundle) variant->bundle_axes = free_bundle_axes(range);
+      return;
+    }
+    if (!may_bundle && product(range->group) <= GPU_FREE_GROUP_ITEMS) return;
+    for (int axis = 0; axis < 3; axis++) variant->group[axis] = (uint32_t)range->group[axis];
+  }
+  if (may_bundle) variant->bundle_axes = 1 << 0 | 1 << 1;
 }
 
 bool gpu_shrink_group(const gpu_code *code, driver_range *range, uint64_t items) {
@@ -62,7 +79,6 @@ bool gpu_shrink_group(const gpu_code *code, driver_range *range, uint64_t items)
     // A divisor keeps the rounded range within what the variant allows for.
     while (product(range->group) > items && range->group[axis] > 1)
       range->group[axis] = range->group[axis] % 2 ? 1 : range->group[axis] / 2;
-    range->group_count[axis] = (range->size[axis] - 1) / range->group[axis] + 1;
   }
   return product(range->group) <= items;
 }
@@ -131,8 +147,12 @@ weft_status gpu_first_piece(const gpu_code *code, const weft_device_info *device
   *header = (gpu_header){.rank = range->rank};
   memcpy(header->size, range->size, sizeof range->size);
   memcpy(header->offset, range->offset, sizeof range->offset);
-  memcpy(header->group_count, range->group_count, sizeof range->group_count);
-  memcpy(out->group, range->group, sizeof range->group);
+  for (int axis = 0; axis < 3; axis++) {
+    out->group[axis] = code->bundle.items > 1 ? code->program->variant.group[axis] : range->group[axis];
+    out->threads[axis] = out->group[axis];
+    header->group_count[axis] = (range->size[axis] - 1) / out->group[axis] + 1;
+  }
+  out->threads[code->bundle.axis] /= code->bundle.items;
   size_piece(out);
   pack_arguments(code, arguments, out);
   uint64_t local_bytes = code->local_bytes + (out->dynamic_bytes - code->dynamic_bytes);
@@ -157,4 +177,5 @@ void gpu_report_fault(const gpu_code *code, const ir_fault_record *record, drive
   if (!record->site || record->site > code->program->sites.count) return;
   report->fault = *record;
   report->site = *code->program->sites.items[record->site - 1];
+  report->fault.item[code->bundle.axis] += report->site.item_step;
 }

@@ -28,8 +28,9 @@ typedef struct {
     gpu_header header;
     uint64_t all[GPU_MAX_PARAMETER_BYTES / 8];
   } words;
-  uint64_t group[3], groups[3]; // The items of a group, and the groups of this piece.
-  uint64_t dynamic_bytes;       // See gpu_code.
+  uint64_t group[3], threads[3]; // The items of a group, and the threads that run them.
+  uint64_t groups[3];
+  uint64_t dynamic_bytes; // See gpu_code.
 } gpu_piece;
 
 // Refuses a launch that needs more local memory than the device has.

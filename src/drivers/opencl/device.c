@@ -29,7 +29,9 @@ weft_status opencl_status(cl_int result, const char *doing) {
   }
 }
 
-static weft_status load_library(void) {
+weft_status opencl_load(void) {
+  static bool is_loaded;
+  if (is_loaded) return WEFT_OK;
 #define SYMBOL(result, name, parameters) {#name, offsetof(opencl_api, name)},
   static const library_symbol symbols[] = {OPENCL_FUNCTIONS(SYMBOL)};
   static const library_symbol later_symbols[] = {OPENCL_LATER_FUNCTIONS(SYMBOL)};
@@ -43,6 +45,7 @@ static weft_status load_library(void) {
     return fail(WEFT_ERROR_UNAVAILABLE, "OpenCL 1.2 or later is needed (%s)", weft_last_error());
   }
   (void)library_bind(library, later_symbols, COUNT_OF(later_symbols), &opencl);
+  is_loaded = true;
   return WEFT_OK;
 }
 
@@ -132,7 +135,7 @@ static void take_inventory(void *unused) {
 }
 
 static weft_status count_devices(size_t *out) {
-  weft_status status = load_library();
+  weft_status status = opencl_load();
   if (status == WEFT_OK) status = arena_run(&inventory, take_inventory, NULL);
   if (status == WEFT_OK) {
     *out = devices.count;
@@ -189,9 +192,7 @@ static void plan(driver_device *device, const ir_kernel *kernel, driver_range *r
   gpu_plan(&((opencl_device *)device)->info, kernel, range, variant);
 }
 
-cl_mem opencl_buffer(const driver_memory *memory) {
-  return (cl_mem)(uintptr_t)memory->handle;
-}
+cl_mem opencl_buffer(const driver_memory *memory) { return (cl_mem)(uintptr_t)memory->handle; }
 
 static weft_status allocate(driver_device *device, size_t size, bool unified, driver_memory *out) {
   (void)unified; // No device claims to have it.

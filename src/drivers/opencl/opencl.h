@@ -7,6 +7,8 @@
 #include "drivers/opencl/api.h"
 
 extern opencl_api opencl;
+// Fills that in, once. The driver's `count` calls it.
+weft_status opencl_load(void);
 
 typedef struct {
   weft_device_info info;

@@ -169,7 +169,7 @@ static cl_int start_piece(opencl_fence *fence, const opencl_code *code, const gp
   size_t items[3];
   size_t group[3];
   for (int axis = 0; axis < 3; axis++) {
-    group[axis] = (size_t)piece->group[axis];
+    group[axis] = (size_t)piece->threads[axis];
     items[axis] = (size_t)piece->groups[axis] * group[axis];
   }
   cl_int result = opencl.clSetKernelArg(code->kernel, 0, 8 * code->emitted.word_count, &piece->words);

@@ -15,7 +15,8 @@ typedef struct {
 // a newline. A bad option is WEFT_ERROR_ARGUMENT, bad source WEFT_ERROR_COMPILE.
 ir_module *front_compile(arena *pool, const front_input *input, text *warnings);
 
-// Compiles stdlib/maths/NAME.cl, with WEFT_HAS_FMA as 0 or 1, and gives its weft_NAME_f32 or weft_NAME_f64.
+// Compiles stdlib/maths/NAME.cl, with WEFT_HAS_FMA as 0 or 1 and WEFT_BITS as 32 or 64, and gives its
+// weft_NAME_f32 or weft_NAME_f64.
 ir_maths_finder front_find_maths;
 
 #endif

@@ -1,0 +1,128 @@
+// printf's format (OpenCL 1.2, 6.12.13), checked and reduced to what ir_format allows.
+#include "front/builtin.h"
+
+#include <string.h>
+
+enum { MAX_FIELD = 1000 }; // For a width or a precision.
+
+typedef struct {
+  const char *start, *end; // From the % to before any vector or length modifier.
+  bool pads_right, has_precision;
+  int width, precision, lanes;
+  type_kind narrowed; // By h or hh; otherwise TYPE_VOID.
+  char letter;
+} conversion;
+
+// The text of a string literal, or NULL.
+static const char *literal_text(const expr *e) {
+  while (e->kind == EXPR_CONVERT) e = e->left;
+  if (e->kind != EXPR_ADDRESS || e->left->kind != EXPR_VARIABLE) return NULL;
+  const symbol *object = e->left->symbol;
+  if (object->is_string) return (const char *)object->data;
+  bool is_text = object->type->kind == TYPE_ARRAY && object->type->base->kind == TYPE_CHAR &&
+                 type_is_read_only(object->type) && object->data &&
+                 memchr(object->data, 0, type_size(object->type));
+  return is_text ? (const char *)object->data : NULL;
+}
+
+static int read_number(compiler *c, const char **next, location where) {
+  int value = 0;
+  for (; **next >= '0' && **next <= '9'; ++*next) {
+    value = 10 * value + (**next - '0');
+    if (value > MAX_FIELD) limit_at(c, where, MAX_FIELD, "characters in a field of `printf`");
+  }
+  return value;
+}
+
+// `*next` is at the %.
+static conversion read_conversion(compiler *c, const char **next, location where) {
+  conversion result = {.start = (*next)++, .lanes = 1};
+  size_t flags = strspn(*next, "-+ #0");
+  result.pads_right = memchr(*next, '-', flags) != NULL;
+  *next += flags;
+  result.width = read_number(c, next, where);
+  result.has_precision = **next == '.';
+  *next += result.has_precision;
+  result.precision = read_number(c, next, where);
+  result.end = *next;
+  if (**next == 'v') {
+    ++*next;
+    result.lanes = read_number(c, next, where);
+  }
+  if ((*next)[0] == 'h' && (*next)[1] != 'l') result.narrowed = (*next)[1] == 'h' ? TYPE_CHAR : TYPE_SHORT;
+  *next += strspn(*next, "hlLzjt");
+  result.letter = **next;
+  if (!result.letter || !strchr("diouxXcfFeEgGaAsp", result.letter) || flags > 5 ||
+      result.end - result.start > 20)
+    error_at(c, where, "`printf` does not know the conversion `%.*s`", (int)(*next - result.start) + 1,
+             result.start);
+  ++*next;
+  return result;
+}
+
+static void add_string(compiler *c, text *out, const conversion *how, const expr *argument) {
+  const char *string = literal_text(argument);
+  if (!string) error_at(c, argument->where, "`%%s` needs a string literal");
+  int length = (int)strlen(string);
+  if (how->has_precision && how->precision < length) length = how->precision;
+  count_data(c, (size_t)length + (size_t)how->width, argument->where);
+  int padding = how->width > length ? how->width - length : 0;
+  text_format(out, "%*s", how->pads_right ? 0 : padding, "");
+  for (int k = 0; k < length; k++)
+    text_append(out, string[k] == '%' ? "%%" : &string[k], string[k] == '%' ? 2 : 1);
+  text_format(out, "%*s", how->pads_right ? padding : 0, "");
+}
+
+// An integer is shown in full, whatever `l` the format has or lacks.
+static expr *operand_for(compiler *c, const conversion *how, expr *argument) {
+  if (how->letter == 'p' && argument->type->kind == TYPE_POINTER)
+    return expr_convert(c, argument, type_scalar(TYPE_LONG));
+  const type *t = type_promoted(argument->type);
+  bool wants_float = strchr("fFeEgGaA", how->letter);
+  if (!type_is_number(t) || t->lanes != how->lanes || (type_is_float(t) && !wants_float))
+    error_at(c, argument->where, "`%%%s%c` cannot show `%s`",
+             how->lanes == 1 ? "" : arena_format(c->scratch, "v%d", how->lanes), how->letter,
+             type_name(c->scratch, type_unqualified(c, argument->type)));
+  if (wants_float) return expr_convert(c, argument, type_vector(TYPE_DOUBLE, t->lanes));
+
+  type_kind kind = how->narrowed ? how->narrowed : type_mask(t)->kind;
+  argument = expr_convert(c, argument, type_vector(strchr("di", how->letter) ? kind : kind + 1, t->lanes));
+  return expr_convert(c, argument, type_vector(TYPE_LONG, t->lanes));
+}
+
+expr_list builtin_check_printf(compiler *c, builtin_call *call, expr_list arguments, location where) {
+  const char *next = arguments.count ? literal_text(arguments.items[0]) : NULL;
+  if (!next) error_at(c, where, "the first argument of `printf` must be a string literal");
+  where = arguments.items[0]->where;
+  count_data(c, strlen(next), where);
+  text out = {.pool = c->module->pool};
+  expr_list operands = {0};
+  size_t used = 1;
+  while (*next) {
+    size_t plain = strncmp(next, "%%", 2) == 0 ? 2 : strcspn(next, "%");
+    text_append(&out, next, plain);
+    next += plain;
+    if (plain) continue;
+
+    conversion how = read_conversion(c, &next, where);
+    if (used == arguments.count)
+      error_at(c, where, "this format needs more arguments than `printf` is given");
+    expr *argument = arguments.items[used++];
+    if (how.letter == 's') {
+      add_string(c, &out, &how, argument);
+      continue;
+    }
+    LIST_PUSH(c->scratch, operands, operand_for(c, &how, argument));
+    for (int lane = 0; lane < how.lanes; lane++, call->format.count++) {
+      if (how.letter == 'p')
+        text_add(&out, "0x%x");
+      else
+        text_format(&out, "%s%.*s%c", lane ? "," : "", (int)(how.end - how.start), how.start, how.letter);
+    }
+  }
+  call->format.text = text_string(&out);
+  // Surplus arguments are still evaluated.
+  for (; used < arguments.count; used++)
+    LIST_PUSH(c->scratch, operands, expr_convert(c, arguments.items[used], type_scalar(TYPE_VOID)));
+  return operands;
+}

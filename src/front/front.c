@@ -1,0 +1,88 @@
+#include "front/front.h"
+
+#include "base/embedded.h"
+#include "front/lowering.h"
+#include "front/preprocessor.h"
+
+typedef struct job job;
+struct job {
+  compiler c;
+  void (*work)(job *);
+  weft_status status;
+
+  const front_input *input;
+
+  const char *maths_path, *maths_name, *maths_definitions;
+  const ir_function *found;
+};
+
+static void run_work(void *context) {
+  job *j = context;
+  j->work(j);
+}
+
+static void run_in_scratch(void *context) {
+  job *j = context;
+  j->status = arena_run(j->c.scratch, run_work, j);
+}
+
+// Either arena may abandon the work, and the scratch one is freed whichever does.
+static void run(arena *pool, job *j) {
+  arena scratch = {0};
+  j->c.scratch = &scratch;
+  j->c.module = ir_new_module(pool);
+  weft_status status = arena_run(pool, run_in_scratch, j);
+  arena_free(&scratch);
+  j->c.scratch = NULL;
+  if (status != WEFT_OK || j->status != WEFT_OK) arena_abandon(pool, status != WEFT_OK ? status : j->status);
+
+  ir_verify(j->c.module, "the front end");
+  ir_fuse(j->c.module);
+  ir_analyse_kernels(j->c.module);
+}
+
+static void compile_source(job *j) {
+  compiler *c = &j->c;
+  const front_input *input = j->input;
+  options_parse(c, input->options);
+  if (input->length > MAX_SOURCE_BYTES) limit_at(c, (location){0}, MAX_SOURCE_BYTES, "bytes of source");
+  arena *pool = c->module->pool;
+  source_file *file = ARENA_NEW(pool, source_file);
+  *file = (source_file){.name = arena_format(pool, "%s", input->path ? input->path : "<source>"),
+                        .bytes = arena_string(pool, input->bytes, input->length),
+                        .length = input->length};
+
+  const translation_unit *unit = parse_unit(c, file, input->path, text_string(&c->options.definitions));
+  for (size_t k = 0; k < unit->kernels.count; k++) lower_kernel(c, unit->kernels.items[k]);
+  lower_needed(c);
+}
+
+ir_module *front_compile(arena *pool, const front_input *input, text *warnings) {
+  job j = {.c.warnings = warnings, .work = compile_source, .input = input};
+  run(pool, &j);
+  return j.c.module;
+}
+
+static void compile_maths(job *j) {
+  compiler *c = &j->c;
+  c->module->unchecked = true;
+  const translation_unit *unit =
+      parse_unit(c, pp_embedded_file(c, j->maths_path), j->maths_path, j->maths_definitions);
+  symbol *function = unit_function(unit, j->maths_name);
+  if (function) j->found = need_function(c, function, function->where);
+  lower_needed(c);
+}
+
+const ir_function *front_find_maths(arena *pool, ir_math math, ir_type result, bool has_fma,
+                                    const ir_module **module) {
+  const char *called = ir_math_table[math].name;
+  job j = {.work = compile_maths,
+           .maths_path = arena_format(pool, "maths/%s.cl", called),
+           .maths_name = arena_format(pool, "weft_%s_%s", called, ir_type_name(result)),
+           .maths_definitions = arena_format(pool, "#define WEFT_HAS_FMA %d\n#define WEFT_BITS %u", has_fma,
+                                             8 * ir_type_size(result))};
+  if (!embedded_text(j.maths_path)) return NULL;
+  run(pool, &j);
+  if (j.found) *module = j.c.module;
+  return j.found;
+}

@@ -22,7 +22,7 @@ static void release(kernel_code *code) {
 
 static weft_status compile(const weft_kernel *kernel, weft_device *device, kernel_code *code) {
   static atomic_bool has_warned;
-  driver_request request = {.module = kernel->module->ir,
+  driver_request request = {.module = kernel->ir_module,
                             .kernel = kernel->ir,
                             .variant = code->variant,
                             .find_maths = front_find_maths};

@@ -1,5 +1,6 @@
 // Carrying out one task, whose turn has come.
 #include "base/clock.h"
+#include "runtime/accumulate.h"
 #include "runtime/report.h"
 #include "runtime/scheduler.h"
 
@@ -38,6 +39,8 @@ static failure *conclude(task *it, weft_status status) {
     free(it->report.log);
     it->report.log = NULL;
   }
+  if (it->report.fault.site && it->kernel->original)
+    accumulate_locate(it->kernel, &it->command.launch, &it->report.fault);
   if (!own && it->report.fault.site) own = failure_capture(report_fault(&it->command.launch, &it->report));
   return own;
 }

@@ -1,6 +1,7 @@
 // From a call to launch a kernel to its task.
 #include "runtime/launch.h"
 
+#include "runtime/accumulate.h"
 #include "runtime/host.h"
 #include "runtime/task.h"
 
@@ -33,14 +34,18 @@ static weft_status default_queue(weft_device *device, const weft_arg *args, size
   return status;
 }
 
-static weft_status bind(task *it, weft_kernel *kernel, const weft_range *range, const weft_arg *args,
-                        size_t count, ir_variant *variant) {
+static weft_status bind(task *it, const launch_call *call, ir_variant *variant) {
+  const weft_kernel *kernel = call->kernel;
+  const weft_arg *args = call->args;
+  size_t count = call->count;
   const weft_device *device = it->queue->device;
   driver_argument *arguments = (driver_argument *)it->extra;
   weft_status status = check_count(kernel->ir, count);
-  if (status == WEFT_OK) status = check_features(kernel->ir, &device->info);
+
   if (status == WEFT_OK) status = arguments_bind(kernel, device, args, arguments, variant);
-  if (status == WEFT_OK) status = range_plan(kernel, device, range, &it->command.launch.range, variant);
+  if (status == WEFT_OK) status = range_plan(kernel, device, call->range, &it->command.launch.range, variant);
+  // A twin needs no atomics, and is checked in its turn.
+  if (status == WEFT_OK && !accumulate_applies(call)) status = check_features(kernel->ir, &device->info);
   if (status != WEFT_OK)
     return fail(status, "%s: %s\nin %s", kernel->info.name, weft_last_error(), kernel->info.signature);
 
@@ -72,49 +77,58 @@ static weft_status attach_code(task *it, weft_kernel *kernel, const ir_variant *
   return WEFT_OK;
 }
 
-// A launch over an empty range stays a marker.
-static weft_status new_launch(weft_queue *queue, weft_device *device, weft_kernel *kernel,
-                              const weft_range *range, const weft_arg *args, size_t count, task **out) {
-  if (!kernel || !range || (count && !args))
-    return fail(WEFT_ERROR_ARGUMENT, "the %s to launch is NULL",
-                !kernel  ? "kernel"
-                : !range ? "range"
-                         : "array of arguments");
+weft_status launch_submit(const launch_call *call) {
+  const ir_kernel *kernel = call->kernel->ir;
   ir_variant variant;
   memset(&variant, 0, sizeof variant);
   task *it = NULL;
-  weft_status status = queue ? WEFT_OK : default_queue(device, args, count, &queue);
-  if (status == WEFT_OK)
-    status = task_create(queue, kernel->ir->parameters.count, arguments_size(kernel->ir), &it);
-  if (status == WEFT_OK) status = bind(it, kernel, range, args, count, &variant);
-  if (status == WEFT_OK && !range_is_empty(&it->command.launch.range))
-    status = attach_code(it, kernel, &variant);
-  if (status == WEFT_OK)
-    *out = it;
-  else
+  weft_status status = task_create(call->queue, kernel->parameters.count, arguments_size(kernel), &it);
+  if (status == WEFT_OK) status = bind(it, call, &variant);
+
+  // A launch over an empty range stays a marker.
+  bool runs = status == WEFT_OK && !range_is_empty(&it->command.launch.range);
+  bool is_replaced = runs && accumulate_applies(call);
+  if (is_replaced) status = accumulate_launch(call, &it->command.launch.range, &variant);
+  if (runs && !is_replaced) status = attach_code(it, call->kernel, &variant);
+  if (status != WEFT_OK || is_replaced || call->only_prepares) {
     weft_event_release(it);
-  return status;
+    return status;
+  }
+  it->continues = call->continues;
+  return task_schedule(it, call->after, call->done);
+}
+
+static weft_status launch_on(weft_device *device, launch_call call) {
+  if (!call.kernel || !call.range || (call.count && !call.args))
+    return fail(WEFT_ERROR_ARGUMENT, "the %s to launch is NULL",
+                !call.kernel  ? "kernel"
+                : !call.range ? "range"
+                              : "array of arguments");
+  weft_status status = call.queue ? WEFT_OK : default_queue(device, call.args, call.count, &call.queue);
+  return status == WEFT_OK ? launch_submit(&call) : status;
 }
 
 weft_status weft_launch(weft_kernel *kernel, weft_device *device, const weft_range *range,
                         const weft_arg *args, size_t count) {
-  task *it = NULL;
-  weft_status status = new_launch(NULL, device, kernel, range, args, count, &it);
-  return status == WEFT_OK ? task_schedule(it, NULL, NULL) : status;
+  return launch_on(device, (launch_call){.kernel = kernel, .range = range, .args = args, .count = count});
 }
 
 weft_status weft_enqueue(weft_queue *queue, weft_kernel *kernel, const weft_range *range,
                          const weft_arg *args, size_t count, weft_event *const *after, weft_event **done) {
-  task *it = NULL;
-  weft_status status = new_launch(queue, NULL, kernel, range, args, count, &it);
-  return status == WEFT_OK ? task_schedule(it, after, done) : status;
+  return launch_on(NULL, (launch_call){.queue = queue,
+                                       .kernel = kernel,
+                                       .range = range,
+                                       .args = args,
+                                       .count = count,
+                                       .after = after,
+                                       .done = done});
 }
 
 weft_status weft_prepare(weft_kernel *kernel, weft_device *device, const weft_range *range,
                          const weft_arg *args, size_t count) {
-  task *it = NULL;
-  weft_status status = new_launch(NULL, device, kernel, range, args, count, &it);
-  weft_event_release(it);
+  weft_status status = launch_on(
+      device,
+      (launch_call){.kernel = kernel, .range = range, .args = args, .count = count, .only_prepares = true});
   if (status == WEFT_OK) host_deliver();
   return status;
 }

@@ -4,6 +4,22 @@
 
 #include "runtime/objects.h"
 
+// As for weft_enqueue().
+typedef struct {
+  weft_queue *queue;
+  weft_kernel *kernel;
+  const weft_range *range;
+  const weft_arg *args;
+  size_t count;
+  weft_event *const *after;
+  weft_event **done;
+  bool only_prepares;
+  bool continues; // Its time includes that of the event that it follows.
+} launch_call;
+
+// The queue must be given.
+weft_status launch_submit(const launch_call *call);
+
 // The room that arguments_bind() needs.
 size_t arguments_size(const ir_kernel *kernel);
 // Checks and converts one argument for each parameter, into zeroed room that is aligned to 16, and says what

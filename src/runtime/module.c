@@ -1,7 +1,7 @@
 // Modules, and what they tell about their kernels.
 #include "base/file.h"
 #include "front/front.h"
-#include "runtime/objects.h"
+#include "runtime/accumulate.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -53,6 +53,7 @@ static void describe_kernel(weft_module *module, const ir_kernel *ir, weft_kerne
     sizes_memory[i] = ir_sizes_memory(module->ir, ir, i);
   }
   kernel->module = module;
+  kernel->ir_module = module->ir;
   kernel->ir = ir;
   kernel->sizes_memory = sizes_memory;
   kernel->info = (weft_kernel_info){.name = ir->name,
@@ -119,7 +120,10 @@ void weft_module_retain(weft_module *module) {
 
 void weft_module_release(weft_module *module) {
   if (!module || --module->references > 0) return;
-  for (size_t i = 0; i < module->info.kernel_count; i++) kernel_release_codes(&module->kernels[i]);
+  for (size_t i = 0; i < module->info.kernel_count; i++) {
+    accumulate_release_twins(&module->kernels[i]);
+    kernel_release_codes(&module->kernels[i]);
+  }
   arena_free(&module->pool);
   free(module);
 }

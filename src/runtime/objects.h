@@ -79,9 +79,12 @@ typedef struct kernel_code {
 struct weft_kernel {
   weft_module *module; // It holds the count of references.
   weft_kernel_info info;
+  const ir_module *ir_module;
   const ir_kernel *ir;
   const bool *sizes_memory; // For each parameter.
   kernel_code *_Atomic codes;
+  struct kernel_twin *_Atomic twins; // See accumulate.h.
+  const weft_kernel *original;       // Of a twin.
 };
 
 struct weft_module {

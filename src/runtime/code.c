@@ -1,7 +1,6 @@
 // A kernel's compiled code, kept in memory. The list only grows, so it needs no lock: a launch never waits
 // for another thread's compile, and a fork cannot catch it half changed.
 #include "front/front.h"
-#include "runtime/host.h"
 #include "runtime/objects.h"
 
 #include <stdlib.h>
@@ -16,52 +15,41 @@ static const kernel_code *find(const kernel_code *code, const weft_device *devic
 }
 
 static void release(kernel_code *code) {
-  if (!code->owner->is_lost) code->owner->driver->release_code(code->owner->state, code->code);
+  if (!code->device->is_lost) code->device->driver->release_code(code->device->state, code->code);
   free(code);
 }
 
-static weft_status compile(const weft_kernel *kernel, weft_device *device, kernel_code *code) {
-  static atomic_bool has_warned;
-  driver_request request = {.module = kernel->ir_module,
-                            .kernel = kernel->ir,
-                            .variant = code->variant,
-                            .find_maths = front_find_maths};
-  code->owner = device;
-  weft_status status = device->driver->compile(device->state, &request, &code->code);
-  const char *fallback = device->driver->fallback;
-  if (status != WEFT_ERROR_UNAVAILABLE || !fallback) return status;
-
-  if (!atomic_exchange(&has_warned, true))
-    host_warn("%s, so kernels for `%s` run in the `%s` interpreter, which is far slower", weft_last_error(),
-              device->name, fallback);
-  status = weft_device_open(fallback, &device);
-  return status == WEFT_OK ? compile(kernel, device, code) : status;
+// Gives the code that the list then has: another thread's, if that was first.
+static const kernel_code *publish(weft_kernel *kernel, kernel_code *code) {
+  code->next = kernel->codes;
+  do {
+    const kernel_code *earlier = find(code->next, code->device, &code->variant);
+    if (earlier) {
+      release(code);
+      return earlier;
+    }
+  } while (!atomic_compare_exchange_weak(&kernel->codes, &code->next, code));
+  return code;
 }
 
 weft_status kernel_find_code(weft_kernel *kernel, weft_device *device, const ir_variant *variant,
-                             const kernel_code **out) {
-  *out = find(kernel->codes, device, variant);
-  if (*out) return WEFT_OK;
-
+                             driver_code **out) {
+  const kernel_code *known = find(kernel->codes, device, variant);
+  if (known) {
+    *out = known->code;
+    return WEFT_OK;
+  }
   kernel_code *code = calloc(1, sizeof *code);
   if (!code) return fail_out_of_memory();
   code->device = device;
   memcpy(&code->variant, variant, sizeof *variant);
-  weft_status status = compile(kernel, device, code);
-  if (status != WEFT_OK) {
-    free(code);
-    return status;
-  }
-
-  code->next = kernel->codes;
-  while (!(*out = find(code->next, device, variant)) &&
-         !atomic_compare_exchange_weak(&kernel->codes, &code->next, code))
-    continue;
-  if (*out)
-    release(code); // Another thread was first.
+  driver_request request = {kernel->ir_module, kernel->ir, *variant, front_find_maths};
+  weft_status status = device->driver->compile(device->state, &request, &code->code);
+  if (status == WEFT_OK)
+    *out = publish(kernel, code)->code;
   else
-    *out = code;
-  return WEFT_OK;
+    free(code);
+  return status;
 }
 
 void kernel_release_codes(weft_kernel *kernel) {

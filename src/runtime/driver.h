@@ -118,8 +118,6 @@ typedef struct {
   bool (*is_quick)(const driver_launch *launch);
   // Optional: ends the driver's threads, before the library is unloaded. No launch is running.
   void (*stop)(void);
-  // Optional: the host device that runs a kernel when `compile` gives WEFT_ERROR_UNAVAILABLE.
-  const char *fallback;
 
   // ---- Device drivers ----
 

@@ -17,10 +17,9 @@ static void fill_on_host(char *to, size_t size, uint64_t pattern, size_t pattern
 
 static weft_status run_on_host(task *it) {
   const driver_command *command = &it->command;
-  if (command->operation == DRIVER_LAUNCH) {
-    const weft_device *owner = it->code->owner;
-    return owner->driver->run(owner->state, &command->launch, &it->report);
-  }
+  const weft_device *device = it->runner->device;
+  if (command->operation == DRIVER_LAUNCH)
+    return device->driver->run(device->state, &command->launch, &it->report);
   char *to = (char *)command->to.host + command->to_offset;
   if (command->operation == DRIVER_FILL)
     fill_on_host(to, command->size, command->pattern, command->pattern_size);

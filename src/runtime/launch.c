@@ -58,18 +58,17 @@ static weft_status bind(task *it, const launch_call *call, ir_variant *variant) 
 }
 
 static weft_status attach_code(task *it, weft_kernel *kernel, const ir_variant *variant) {
-  weft_status status = kernel_find_code(kernel, it->queue->device, variant, &it->code);
+  driver_launch *launch = &it->command.launch;
+  weft_status status = kernel_find_code(kernel, it->queue->device, variant, &launch->code);
   if (status != WEFT_OK) return status;
   weft_kernel_retain(kernel);
   it->kernel = kernel;
   it->kind = TASK_COMMAND;
   it->command.operation = DRIVER_LAUNCH;
-  driver_launch *launch = &it->command.launch;
-  launch->code = it->code->code;
   launch->kernel = kernel->ir;
   launch->cancel = &it->cancel;
 
-  const driver *runner = it->code->owner->driver;
+  const driver *runner = it->queue->device->driver;
   if (!runner->run)
     it->manner = TASK_STREAMED;
   else if (!runner->is_quick || !runner->is_quick(launch))

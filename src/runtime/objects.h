@@ -72,7 +72,6 @@ typedef struct kernel_code {
   struct kernel_code *next;
   const weft_device *device;
   ir_variant variant;
-  weft_device *owner; // `device`, or its fallback.
   driver_code *code;
 } kernel_code;
 
@@ -112,7 +111,7 @@ void buffer_destroy(weft_buffer *buffer);
 
 // Compiles on first use. The code lasts as long as the module.
 weft_status kernel_find_code(weft_kernel *kernel, weft_device *device, const ir_variant *variant,
-                             const kernel_code **out);
+                             driver_code **out);
 void kernel_release_codes(weft_kernel *kernel);
 
 #endif

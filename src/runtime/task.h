@@ -43,8 +43,7 @@ struct weft_event {
   weft_queue *queue;  // Orders it.
   weft_queue *runner; // Carries it out: `queue`, or one that a device owns.
   driver_command command;
-  weft_kernel *kernel;     // A launch's, retained until it ends.
-  const kernel_code *code; // Likewise.
+  weft_kernel *kernel; // A launch's, retained until it ends.
   weft_callback *callback;
   void *callback_context;
   bool continues; // It is the second half of a copy, and its time includes that of the event that it follows.

@@ -3,6 +3,7 @@
 #define WEFT_DRIVERS_CPU_CPU_H
 
 #include "base/library.h"
+#include "drivers/check/check.h"
 #include "emit/c.h"
 #include "runtime/driver.h"
 
@@ -12,9 +13,9 @@ typedef struct {
   arena pool; // Holds the program, whose sites a fault refers to.
   c_code emitted;
   shared_library *library;
-  c_entry *entry;
+  c_entry *entry; // NULL where there is no C compiler: then `interpreted` is set instead.
+  check_subject interpreted;
   bool has_free_group; // Nothing depends on the group, so each launch may cut its range as it likes.
-  bool has_small_frames;
 } cpu_code;
 
 void cpu_plan(driver_device *device, const ir_kernel *kernel, driver_range *range, ir_variant *variant);

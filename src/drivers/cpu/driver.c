@@ -5,11 +5,13 @@
 #include "drivers/cpu/compiler.h"
 #include "drivers/cpu/cpu.h"
 #include "drivers/cpu/pool.h"
+#include "runtime/host.h"
 #include "runtime/settings.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
-enum { LOCAL_BYTES = 4 << 20, SMALL_FRAME_BYTES = 32 << 10 };
+enum { LOCAL_BYTES = 4 << 20 };
 
 static weft_status cpu_count(size_t *out) {
   *out = 1;
@@ -50,16 +52,6 @@ typedef struct {
   c_isa isa;
 } compilation;
 
-// At most what a gang's private arrays could take of the stack.
-static uint64_t frame_bytes(const c_code *emitted) {
-  uint64_t bytes = 0;
-  for (size_t i = 0; i < emitted->program->memories.count; i++) {
-    const ir_memory *memory = emitted->program->memories.items[i];
-    if (memory->space == IR_PRIVATE || memory->space == IR_STATIC) bytes += memory->size * emitted->gang;
-  }
-  return bytes;
-}
-
 static void compile(void *context) {
   compilation *job = context;
   const driver_request *request = job->request;
@@ -69,7 +61,6 @@ static void compile(void *context) {
   code->emitted =
       emit_c(pool, request->module, request->kernel, &request->variant, job->isa, request->find_maths);
   code->has_free_group = !request->variant.group[0] && !request->kernel->sees_groups;
-  code->has_small_frames = frame_bytes(&code->emitted) <= SMALL_FRAME_BYTES;
   code->library = cpu_compiler_load(pool, &compiler, code->emitted.source, job->isa);
   code->entry = (c_entry *)library_find(code->library, C_ENTRY_NAME);
   if (!code->entry)
@@ -85,11 +76,21 @@ static void cpu_release_code(driver_device *device, driver_code *handle) {
   free(code);
 }
 
+static weft_status fall_back(const driver_request *request, cpu_code *code) {
+  static atomic_bool has_warned;
+  if (!atomic_exchange(&has_warned, true))
+    host_warn("%s, so kernels for `cpu` run in the `check` interpreter, which is far slower",
+              weft_last_error());
+  code->interpreted = (check_subject){.module = request->module, .kernel = request->kernel};
+  return WEFT_OK;
+}
+
 static weft_status cpu_compile(driver_device *device, const driver_request *request, driver_code **out) {
   compilation job = {.request = request, .code = calloc(1, sizeof(cpu_code))};
   if (!job.code) return fail_out_of_memory();
   weft_status status = settings_isa(&job.isa);
   if (status == WEFT_OK) status = arena_run(&job.code->pool, compile, &job);
+  if (status == WEFT_ERROR_UNAVAILABLE) status = fall_back(request, job.code);
   if (status == WEFT_OK)
     *out = (driver_code *)job.code;
   else
@@ -108,5 +109,4 @@ const driver cpu_driver = {
     .run = cpu_run,
     .is_quick = cpu_is_quick,
     .stop = cpu_pool_stop,
-    .fallback = "check",
 };

@@ -60,7 +60,7 @@ static uint64_t worthwhile_threads(const driver_launch *launch) {
 }
 
 bool cpu_is_quick(const driver_launch *launch) {
-  return ((const cpu_code *)launch->code)->has_small_frames && worthwhile_threads(launch) == 1 &&
+  return ((const cpu_code *)launch->code)->entry && worthwhile_threads(launch) == 1 &&
          processor_has_default_floats();
 }
 
@@ -130,6 +130,8 @@ static void cut_range(shared_launch *job, const driver_range *range) {
 
 weft_status cpu_run(driver_device *device, const driver_launch *launch, driver_report *report) {
   (void)device;
+  const cpu_code *code = (const cpu_code *)launch->code;
+  if (!code->entry) return check_interpret(&code->interpreted, launch, report);
   int threads = 1;
   uint64_t worthwhile = worthwhile_threads(launch);
   weft_status status = worthwhile > 1 ? settings_threads(&threads) : WEFT_OK;
@@ -138,13 +140,13 @@ weft_status cpu_run(driver_device *device, const driver_launch *launch, driver_r
   c_argument few[FEW_ARGUMENTS], *arguments = count <= FEW_ARGUMENTS ? few : calloc(count, sizeof *arguments);
   if (!arguments) return fail_out_of_memory();
 
-  shared_launch job = {.code = (const cpu_code *)launch->code,
+  shared_launch job = {.code = code,
                        .launch = {.arguments = arguments,
                                   .fault = &report->fault,
                                   .cancel = launch->cancel,
                                   .log = report->log},
                        .threads = least((uint64_t)threads, worthwhile)};
-  job.scratch_bytes = translate_arguments(launch, job.code->emitted.scratch_bytes, arguments);
+  job.scratch_bytes = translate_arguments(launch, code->emitted.scratch_bytes, arguments);
   cut_range(&job, &launch->range);
   if (job.threads > 1)
     cpu_pool_run(run_chunks, &job, (int)job.threads - 1);
@@ -152,7 +154,7 @@ weft_status cpu_run(driver_device *device, const driver_launch *launch, driver_r
     run_chunks(&job);
   if (arguments != few) free(arguments);
 
-  const ir_program *program = job.code->emitted.program;
+  const ir_program *program = code->emitted.program;
   if (report->fault.site > program->sites.count)
     return fail(WEFT_ERROR_FAULT, "%s: the kernel overwrote weft's own memory", launch->kernel->name);
   if (report->fault.site) report->site = *program->sites.items[report->fault.site - 1];

@@ -29,7 +29,9 @@ static void check_bounds(ir_builder *b, const ir_instr *instr, ir_site site) {
   if (whole) index = ir_binary_int(b, IR_ADD, index, whole);
 
   int64_t slack = site.scale - site.bias - site.bytes;
-  ir_instr *room = ir_binary_int(b, IR_ADD, ir_memory_size(b, instr->access.memory), slack);
+  ir_memory *memory = instr->access.memory;
+  ir_instr *size = ir_has_fixed_size(memory) ? ir_const(b, IR_I64, memory->size) : ir_memory_size(b, memory);
+  ir_instr *room = ir_binary_int(b, IR_ADD, size, slack);
   ir_instr *length = ir_binary_int(b, IR_UDIV, ir_binary_int(b, IR_SMAX, room, 0), site.scale);
   if (index->op == IR_SEXT) {
     index = index->args[0];
@@ -39,8 +41,9 @@ static void check_bounds(ir_builder *b, const ir_instr *instr, ir_site site) {
 }
 
 void ir_check_access(ir_builder *b, const ir_instr *direct_access) {
+  // The site keeps the memory as the user knows it, since later passes may resize it.
   ir_site site = {.kind = IR_FAULT_BOUNDS,
-                  .memory = direct_access->access.memory,
+                  .memory = arena_copy(b->module->pool, direct_access->access.memory, sizeof(ir_memory)),
                   .is_write = direct_access->op != IR_LOAD,
                   .bytes = ir_access_bytes(&direct_access->access),
                   .scale = 1};

@@ -16,7 +16,7 @@ weft_device *device_named(const char *name) {
 }
 
 void assert_contains(const char *whole, const char *part, const char *file, int line) {
-  if (strstr(whole, part)) return;
+  if (!part[0] || strstr(whole, part)) return;
   print_error("expected to find:\n%s\n", part);
   print_error("in:\n%s\n", whole);
   _fail(file, line);

@@ -37,7 +37,7 @@ static void clear_local_memory(const ir_program *program, ir_builder *b) {
     ir_builder arm = ir_builder_inside(b, &ir_if(b, is_partial)->body);
     for (size_t k = 0; k < program->module->memories.count; k++)
       if (used[k + 1]) clear_memory(program, &arm, program->module->memories.items[k]);
-    ir_statement(&arm, IR_BARRIER);
+    ir_statement(b, IR_BARRIER);
   }
   arena_free(scratch);
 }

@@ -152,10 +152,14 @@ static void print_entry(gpu_printer *p, gpu_code *code) {
   print_private_memories(p, entry);
   gpu_line(p, "item_context context, *const item = &context;");
   if (program->log) gpu_line(p, "item->m%" PRIu32 " = log_words;", program->log->id);
-  if (program->sites.count) gpu_line(p, "START_CHECKS();");
-  // Where an item cannot stop at a fault, it cannot leave ahead of a barrier either.
-  if (program->sites.count && (p->dialect->target.stops_at_fault || !p->has_barriers))
+  if (program->sites.count) {
+    gpu_line(p, "START_CHECKS();");
     p->waits = gpu_find_waits(p->pool, entry);
+  }
+  if (p->waits && p->has_barriers && !p->dialect->target.stops_at_fault) {
+    gpu_line(p, "LOCAL_DATA u32 group_leaves;");
+    code->local_bytes += sizeof(uint32_t);
+  }
   gpu_print_body(p, entry);
   p->depth--;
   gpu_line(p, "}");

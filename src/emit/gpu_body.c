@@ -92,6 +92,18 @@ static void print_if(body_printer *b, const ir_instr *instr) {
   }
 }
 
+// Where an item cannot stop at a fault, it cannot leave ahead of a barrier either: its group must leave
+// together.
+static void print_watch(gpu_printer *p, const ir_instr *loop) {
+  bool is_shared = false;
+  IR_WALK_INSIDE (instr, loop) is_shared |= instr->op == IR_BARRIER;
+  if (p->dialect->target.stops_at_fault || !p->has_barriers) {
+    gpu_line(p, "  LEAVE_AFTER_FAULT(laps%" PRIu32 ");", loop->id);
+  } else if (is_shared) {
+    gpu_line(p, "  LEAVE_TOGETHER_AFTER_FAULT(laps%" PRIu32 ");", loop->id);
+  }
+}
+
 static void print_loop(body_printer *b, const ir_instr *loop) {
   gpu_printer *p = b->p;
   if (loop->unroll == IR_UNROLL_FULLY) {
@@ -100,7 +112,7 @@ static void print_loop(body_printer *b, const ir_instr *loop) {
     gpu_line(p, "#pragma unroll %" PRIu32, loop->unroll);
   }
   gpu_line(p, "for (;;) {");
-  if (p->waits && p->waits[loop->id]) gpu_line(p, "  LEAVE_AFTER_FAULT(laps%" PRIu32 ");", loop->id);
+  if (p->waits && p->waits[loop->id]) print_watch(p, loop);
   print_indented(b, &loop->body);
   gpu_line(p, "}");
 }

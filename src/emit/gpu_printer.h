@@ -60,7 +60,8 @@ void gpu_print_access(gpu_printer *p, const ir_instr *instr);
 // The declarations and statements of the function, without its braces.
 void gpu_print_body(gpu_printer *p, const ir_function *function);
 
-// By id: the loops that may wait on another item, and so for ever if that item has stopped at a fault.
+// By id: the loops that may wait on another item, and so for ever if that item has stopped at a fault. NULL
+// if there are none.
 const bool *gpu_find_waits(arena *pool, const ir_function *entry);
 
 #endif

@@ -66,7 +66,10 @@ const bool *gpu_find_waits(arena *pool, const ir_function *entry) {
     IR_WALK (instr, entry) follow(&d, instr);
   }
   bool *waits = ARENA_ARRAY(pool, bool, entry->instr_count);
-  IR_WALK (instr, entry)
+  bool has_any = false;
+  IR_WALK (instr, entry) {
     waits[instr->id] = instr->op == IR_LOOP && d.values[instr->id] && synchronises(instr);
-  return waits;
+    has_any |= waits[instr->id];
+  }
+  return has_any ? waits : NULL;
 }

@@ -48,3 +48,11 @@ enum { AXIS_x, AXIS_y, AXIS_z };
 #define FAULT_CLAIM (&record->site)
 #define FAULT_HANDLER static
 #define AFTER_FAULT()
+
+// LEAVE_AFTER_FAULT, for a loop that the whole group goes round in step.
+#define LEAVE_TOGETHER_AFTER_FAULT(laps)                                                                     \
+  if (THREAD_ID(x) + THREAD_ID(y) + THREAD_ID(z) == 0)                                                       \
+    group_leaves = ++laps % 1024 == 0 && peek_u32(FAULT_CLAIM);                                              \
+  BARRIER();                                                                                                 \
+  if (group_leaves) return;                                                                                  \
+  BARRIER()

@@ -22,6 +22,11 @@ endif()
 
 include(cmake/libraries.cmake)
 
+file(GLOB program_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(weft_program ${program_sources})
+target_link_libraries(weft_program PRIVATE weft::static m)
+set_target_properties(weft_program PROPERTIES OUTPUT_NAME weft)
+
 if(WEFT_INSTALL)
   include(cmake/install.cmake)
 endif()

@@ -2,6 +2,7 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 install(TARGETS weft_shared weft_static EXPORT weft INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS weft_program)
 install(FILES include/weft.h TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 

@@ -15,7 +15,7 @@ touch repository/src/contrib/PACKAGES
 echo 'options(repos = c(CRAN = Sys.getenv("R_CRAN_WEB")))' >profile.R
 export R_CRAN_WEB=file://$work/repository R_PROFILE_USER=$work/profile.R
 export _R_CHECK_CRAN_INCOMING_=false _R_CHECK_SYSTEM_CLOCK_=false _R_CHECK_BASHISMS_=false
-export _R_CHECK_TESTS_NLINES_=0 NOT_CRAN=true WEFT_TEST_NEEDS=opencl POCL_CACHE_DIR=$work/pocl
+export _R_CHECK_TESTS_NLINES_=0 NOT_CRAN=true POCL_CACHE_DIR=$work/pocl
 
 R CMD check --as-cran --no-manual weft_*.tar.gz || { cat weft.Rcheck/00install.out && exit 1; }
 grep -F '[ FAIL' weft.Rcheck/tests/testthat.Rout | tail -n 1

@@ -36,10 +36,10 @@ stop_weft <- function(message, kind = "argument", argument = NULL, signature = N
   stop(errorCondition(message, argument = argument, signature = signature, class = class, call = call))
 }
 
-warn_weft <- function(message, kind, argument = NULL) {
+warn_weft <- function(message, kind, argument = NULL, signature = NULL) {
   call <- user_call(sys.nframe() - 1L)
   class <- c(paste0("weft_warning_", kind), "weft_warning")
-  warning(warningCondition(message, argument = argument, class = class, call = call))
+  warning(warningCondition(message, argument = argument, signature = signature, class = class, call = call))
 }
 
 # The call by which the user entered the package, found by walking out from the given frame.

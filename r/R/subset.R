@@ -16,13 +16,7 @@
 #' b
 NULL
 
-# What R's own indexing picks from the positions 1, 2, ... in the buffer's shape. They are a compact sequence,
-# so the cost is that of the selection.
-select_positions <- function(x, operator, ...) {
-  positions <- seq_len(length(x))
-  attr(positions, "dim") <- dim(x)
-  operator(positions, ...)
-}
+# Each method lets R's own indexing pick from the positions 1, 2, ... in the buffer's shape.
 
 gather <- function(x, positions) {
   if (anyNA(positions)) {
@@ -63,19 +57,19 @@ check_no_growth <- function(x, i, ...) {
 #' @rdname weft_buffer-indexing
 #' @export
 `[.weft_buffer` <- function(x, ...) {
-  gather(x, select_positions(x, `[`, ...))
+  gather(x, .Call(ffi_buffer_positions, x)[...])
 }
 
 #' @rdname weft_buffer-indexing
 #' @export
 `[[.weft_buffer` <- function(x, ...) {
-  gather(x, select_positions(x, `[[`, ...))
+  gather(x, .Call(ffi_buffer_positions, x)[[...]])
 }
 
 #' @rdname weft_buffer-indexing
 #' @export
 `[<-.weft_buffer` <- function(x, ..., value) {
-  positions <- select_positions(x, `[`, ...)
+  positions <- .Call(ffi_buffer_positions, x)[...]
   if (...length() == 1L && anyNA(positions)) check_no_growth(x, ...)
   scatter(x, positions, value, is_strict = ...length() > 1L)
 }
@@ -83,5 +77,5 @@ check_no_growth <- function(x, i, ...) {
 #' @rdname weft_buffer-indexing
 #' @export
 `[[<-.weft_buffer` <- function(x, ..., value) {
-  scatter(x, select_positions(x, `[[`, ...), value, is_strict = TRUE)
+  scatter(x, .Call(ffi_buffer_positions, x)[[...]], value, is_strict = TRUE)
 }

@@ -92,6 +92,18 @@ SEXP ffi_buffer_describe(SEXP x) {
   return list;
 }
 
+// A compact sequence in the buffer's shape. Setting its dim from R would expand it.
+SEXP ffi_buffer_positions(SEXP x) {
+  const weft_buffer_info *info = weft_buffer_describe(handle_get(x, HANDLE_BUFFER, about_x));
+  SEXP count = PROTECT(Rf_ScalarReal((double)info->count));
+  SEXP call = PROTECT(Rf_lang2(Rf_install("seq_len"), count));
+  SEXP positions = PROTECT(Rf_eval(call, R_BaseEnv));
+  SEXP dim = PROTECT(dim_of(info));
+  Rf_setAttrib(positions, R_DimSymbol, dim);
+  UNPROTECT(4);
+  return positions;
+}
+
 static readback_check check_get(SEXP x) {
   if (TYPEOF(x) == LGLSXP && XLENGTH(x) == 1 && LOGICAL_ELT(x, 0) == FALSE) return CHECK_NONE;
   const char *name = TYPEOF(x) == STRSXP && XLENGTH(x) == 1 ? CHAR(STRING_ELT(x, 0)) : "";

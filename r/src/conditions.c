@@ -62,7 +62,7 @@ void warn_argument(subject about, const char *format, ...) {
   va_start(arguments, format);
   const char *message = sentence_about(about, format, arguments);
   va_end(arguments);
-  signal_in_r("warn_weft", message, "conversion", (subject){.argument = about.argument});
+  signal_in_r("warn_weft", message, "conversion", about);
 }
 
 const char *describe_object(SEXP x) {

@@ -94,6 +94,7 @@ SEXP ffi_device_sync(SEXP device);
 SEXP ffi_buffer_create(SEXP x, SEXP dtype, SEXP device);
 SEXP ffi_buffer_copy(SEXP x, SEXP device);
 SEXP ffi_buffer_describe(SEXP x);
+SEXP ffi_buffer_positions(SEXP x);
 SEXP ffi_buffer_read(SEXP x, SEXP check);
 SEXP ffi_buffer_wait(SEXP x);
 SEXP ffi_buffer_is_ready(SEXP x);

@@ -1,8 +1,8 @@
-test_that("the list has weft's own devices, and those that the test run insists on", {
+test_that("the list has weft's own devices, and in CI one of OpenCL", {
   skip_on_cran() # Loads every driver.
   devices <- weft_devices()
   expect_s3_class(devices, "data.frame")
-  needed <- c("cpu", "check", strsplit(Sys.getenv("WEFT_TEST_NEEDS"), ",")[[1]])
+  needed <- c("cpu", "check", if (Sys.getenv("CI") == "true") "opencl")
   expect_identical(setdiff(needed, devices$driver[devices$name %in% test_devices]), character())
   expect_identical(as.list(devices[devices$name == "cpu", ]), unclass(weft_device("cpu")))
 })

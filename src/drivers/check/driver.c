@@ -1,3 +1,4 @@
+#include "base/memory.h"
 #include "drivers/check/check.h"
 
 #include <stdlib.h>
@@ -15,8 +16,8 @@ static weft_status check_describe(size_t index, weft_device_info *out) {
                             .detail = "slow; finds races and other mistakes",
                             .kind = WEFT_DEVICE_OTHER,
                             .units = 1,
-                            .memory_bytes = SIZE_MAX / 2,
-                            .max_buffer_bytes = SIZE_MAX / 2,
+                            .memory_bytes = memory_installed(),
+                            .max_buffer_bytes = memory_installed(),
                             .local_bytes = LOCAL_BYTES,
                             .max_group_items = MAX_GROUP_ITEMS,
                             .max_group = {MAX_GROUP_ITEMS, MAX_GROUP_ITEMS, MAX_GROUP_ITEMS},

@@ -100,7 +100,7 @@ const weft_device_info *weft_device_list(size_t index);
 
 // "cpu", "check", "cuda:N" or "opencl:N", where ":0" may be left off; "gpu", the best GPU with doubles;
 // "auto", that or else "cpu"; or NULL for WEFT_DEVICE, else "cpu". Only the driver asked for is loaded. A
-// device has one handle, so handles compare with ==, and it stays open until the library is unloaded.
+// device has one handle, so handles compare with ==, and it stays open until the process ends.
 weft_status weft_device_open(const char *name, weft_device **out);
 const weft_device_info *weft_device_describe(const weft_device *device);
 // Waits for all the work given to the device so far. Gives the first failure that no call has given yet.

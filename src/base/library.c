@@ -1,3 +1,4 @@
+#define _GNU_SOURCE
 #include "base/library.h"
 
 #include <dlfcn.h>
@@ -18,6 +19,12 @@ weft_status library_open(const char *const *names, shared_library **out) {
 
 void library_close(shared_library *library) {
   if (library) dlclose(library);
+}
+
+void library_keep_self(void) {
+  static const char marker;
+  Dl_info self;
+  if (dladdr(&marker, &self)) library_close(dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE));
 }
 
 library_function *library_find(shared_library *library, const char *name) {

@@ -11,6 +11,9 @@ typedef struct shared_library shared_library;
 weft_status library_open(const char *const *names, shared_library **out);
 void library_close(shared_library *library);
 
+// Keeps weft's own code loaded until the process ends, whoever closes the library that holds it.
+void library_keep_self(void);
+
 // Cast it to its real type. NULL if the library lacks it.
 typedef void library_function(void);
 library_function *library_find(shared_library *library, const char *name);

@@ -1,4 +1,5 @@
 // Finding, choosing and opening devices.
+#include "base/library.h"
 #include "runtime/drivers.h"
 #include "runtime/objects.h"
 #include "runtime/settings.h"
@@ -134,6 +135,8 @@ static weft_status find(const char *name, weft_device **out) {
 static weft_status open_device(weft_device *device) {
   weft_status status = device_check(device);
   if (status == WEFT_OK && !device->is_open) {
+    // Threads, ours and a vendor's, cannot be ended safely from inside the loader, whose lock they may need.
+    library_keep_self();
     status = device->driver->open(device->index, &device->state);
     device->is_open = status == WEFT_OK;
   }

@@ -116,7 +116,7 @@ typedef struct {
   // Optional: whether the launch is sure to take microseconds and little stack. Such a launch may be run on
   // the user's thread, beside others; the rest are run one at a time, on a thread of weft's.
   bool (*is_quick)(const driver_launch *launch);
-  // Optional: ends the driver's threads, before the library is unloaded. No launch is running.
+  // Optional: ends the driver's threads, at exit. No launch is running.
   void (*stop)(void);
 
   // ---- Device drivers ----

@@ -1,5 +1,5 @@
-// The threads that start tasks which their callers could not, and what becomes of them at a fork or an
-// unload. Their number grows on demand, so that a callback which blocks holds up only what follows it.
+// The threads that start tasks which their callers could not, and what becomes of them at a fork or at exit.
+// Their number grows on demand, so that a callback which blocks holds up only what follows it.
 #include "base/clock.h"
 #include "runtime/drivers.h"
 #include "runtime/host.h"
@@ -13,7 +13,7 @@ enum { MAX_WORKERS = 32 };
 // longer.
 static const double spin_time = 50e-6, polling_spin_time = 1e-3, longest_polling_pause = 2e-3,
                     longest_pause = 0.05;
-static const double fork_patience = 5, unload_patience = 2;
+static const double fork_patience = 5, exit_patience = 2;
 
 static struct {
   thread threads[MAX_WORKERS];
@@ -123,7 +123,7 @@ static weft_status add_worker(void) {
 }
 
 weft_status workers_prepare(void) {
-  if (workers.are_stopping) return fail(WEFT_ERROR_CANCELLED, "weft is being unloaded");
+  if (workers.are_stopping) return fail(WEFT_ERROR_CANCELLED, "the process is exiting");
   return workers.count ? WEFT_OK : add_worker();
 }
 
@@ -137,7 +137,7 @@ void workers_wake(void) {
     condition_signal(&workers.work.change);
 }
 
-// ---- Forks and unloading ----
+// ---- Forks and exit ----
 
 static bool host_is_at_work(void) {
   for (const task *it = ring_next(&scheduler.pending); it; it = ring_next(&it->pending_link)) {
@@ -177,8 +177,8 @@ static void in_child(void) {
 
 __attribute__((constructor)) static void watch_forks(void) { on_fork(before_fork, in_parent, in_child); }
 
-// No thread may be left in the library's code. A callback that never returns must not stop the process from
-// exiting, though.
+// Work must not go on while the libraries that it uses are torn down. A callback that never returns must not
+// stop the process from exiting, though.
 __attribute__((destructor)) static void stop_workers(void) {
   scheduler_lock();
   workers.are_stopping = true;
@@ -187,7 +187,7 @@ __attribute__((destructor)) static void stop_workers(void) {
   graph_cancel(why);
   failure_release(why);
   beacon_flash(&workers.work);
-  for (double since = clock_now(); workers.finished < workers.count && clock_now() - since < unload_patience;)
+  for (double since = clock_now(); workers.finished < workers.count && clock_now() - since < exit_patience;)
     beacon_pause(&scheduler.progress, since, false);
   bool have_finished = workers.finished == workers.count;
   mutex_unlock(&scheduler.lock);

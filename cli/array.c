@@ -29,7 +29,7 @@ bool array_measure(array *values) {
 }
 
 static void print_float(FILE *to, double value, bool is_single) {
-  char text[32] = "nan";
+  char text[40] = "nan";
   for (int digits = is_single ? 6 : 15; digits <= 17 && !isnan(value); digits++) {
     snprintf(text, sizeof text, "%.*g", digits, value);
     if (value == (is_single ? strtof(text, NULL) : strtod(text, NULL))) break;

@@ -216,6 +216,8 @@ gpu_code gpu_emit(arena *pool, const gpu_dialect *dialect, const ir_module *modu
                   const ir_variant *variant) {
   ir_program *lowered = ir_lower(pool, module, kernel, variant, &dialect->target);
   gpu_code code = {.program = lowered, .bundle = gpu_bundle_items(lowered)};
+  for (size_t i = 0; dialect->target.stops_at_fault && i < lowered->module->functions.count; i++)
+    gpu_merge_checks(lowered->module, lowered->module->functions.items[i]);
   text program = {.pool = pool};
   gpu_printer p = {.pool = pool, .dialect = dialect, .program = code.program, .out = &program};
   for (int axis = 0; axis < 3; axis++) p.threads[axis] = lowered->variant.group[axis];

@@ -8,6 +8,8 @@
 
 // If the variant fixes no group, any group of up to this many items works.
 enum { GPU_FREE_GROUP_ITEMS = 256 };
+// Enough neighbours along axis 0 for whole memory transactions on any GPU.
+enum { GPU_ROW_ITEMS = 64 };
 
 // A range may be started in several pieces, each a box of whole groups.
 typedef struct {
@@ -21,7 +23,7 @@ typedef struct {
   uint32_t items, axis;
 } gpu_bundle;
 
-// The most that a group which a bundle fixes spans along an axis.
+// The items of a group that a bundle fixes: one row of them, or, along axis 1, rows of GPU_ROW_ITEMS.
 enum { GPU_BUNDLE_SPAN = 1024 };
 
 // The entry's parameters are, in order:

@@ -23,6 +23,7 @@ enum {
 typedef struct {
   ir_uniformity shapes;
   gpu_bundle bundle;
+  bool is_wide;
   uint32_t spacing;             // Between a thread's items.
   ir_copier copies[MOST_ITEMS]; // One for each item.
 } bundler;
@@ -83,9 +84,8 @@ static gpu_bundle divide_group(const ir_program *program) {
 }
 
 static gpu_bundle choose_group(ir_variant *variant) {
-  enum { ROW_THREADS = 64 };
   uint32_t axis = variant->bundle_axes & 1 << 1 ? 1 : 0;
-  variant->group[0] = axis ? ROW_THREADS : GPU_FREE_GROUP_ITEMS;
+  variant->group[0] = axis ? GPU_ROW_ITEMS : GPU_FREE_GROUP_ITEMS;
   variant->group[1] = GPU_FREE_GROUP_ITEMS / variant->group[0];
   variant->group[2] = 1;
   variant->group[axis] *= MOST_ITEMS;
@@ -165,10 +165,14 @@ static bool is_done_once(const bundler *u, const ir_instr *instr) {
 // The printer gives the ids of a thread's first item.
 static void spread_id(const bundler *u, ir_builder *b, const ir_instr *query) {
   ir_instr *first = ir_ask(b, query->query.what, query->query.axis);
+  if (!u->is_wide) first = ir_convert(b, IR_NARROW, IR_I32, first);
   // This changes nothing, but lets compilers see which items a test of the local id picks.
   if (query->query.what == IR_LOCAL_ID) first = ir_binary_int(b, IR_UREM, first, u->spacing);
-  for (uint32_t k = 0; k < u->bundle.items; k++)
-    u->copies[k].instrs[query->id] = ir_binary_int(b, IR_ADD, first, k * u->spacing);
+  for (uint32_t k = 0; k < u->bundle.items; k++) {
+    ir_instr *id = ir_binary_int(b, IR_ADD, first, k * u->spacing);
+    id->flags = IR_NO_WRAP;
+    u->copies[k].instrs[query->id] = u->is_wide ? id : ir_convert(b, IR_ZEXT, IR_I64, id);
+  }
 }
 
 static void interleave_statement(const bundler *u, ir_builder *b, const ir_instr *instr) {
@@ -273,7 +277,7 @@ static void rewrite_entry(bundler *u, ir_module *module, ir_function *entry) {
 gpu_bundle gpu_bundle_items(ir_program *program) {
   ir_module *module = program->module;
   ir_function *entry = program->kernel->entry;
-  bundler u = {.bundle = {1, 0}};
+  bundler u = {.bundle = {1, 0}, .is_wide = program->variant.wide};
   if (!program->variant.bundle_axes) return u.bundle;
   u.shapes = ir_find_uniformity(module->pool, entry, IR_ACROSS_GROUP, NULL);
   if (!gains_from_bundles(program, &u.shapes)) return u.bundle;

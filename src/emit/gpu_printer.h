@@ -45,6 +45,9 @@ gpu_code gpu_emit(arena *pool, const gpu_dialect *dialect, const ir_module *modu
 // Rewrites the entry to run several items, if the variant allows that and it should pay.
 gpu_bundle gpu_bundle_items(ir_program *program);
 
+// Only where an item stops at a fault.
+void gpu_merge_checks(ir_module *module, ir_function *function);
+
 void gpu_line(gpu_printer *p, const char *format, ...) PRINTF_LIKE(2, 3);
 
 // A name or a literal, which binds as tightly as a cast and may be repeated.

@@ -67,7 +67,7 @@ FUNCTION f32 atomic_add_f32(f32 *place, f32 addend) {
 // The record is in host memory, so threads contend for, and watch, a word on the device.
 #define FAULT_PARAMETERS fault_record *record, u32 *claim
 #define FAULT_CLAIM claim
-#define FAULT_HANDLER [[noreturn]] static __device__ __noinline__
+#define FAULT_HANDLER static __device__ __noinline__
 #define AFTER_FAULT()                                                                                        \
   asm volatile("exit;" ::: "memory");                                                                        \
   __builtin_unreachable()

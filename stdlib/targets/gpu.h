@@ -33,7 +33,6 @@ FAULT_HANDLER void report_fault(GLOBAL fault_record *record, GLOBAL u32 *claim, 
     record->item[2] = z + BLOCK_ID(z) * GROUP_z + THREAD_ID(z);
     if (claim != &record->site) record->site = site;
   }
-  AFTER_FAULT();
 }
 
 #define START_CHECKS()                                                                                       \
@@ -41,9 +40,11 @@ FAULT_HANDLER void report_fault(GLOBAL fault_record *record, GLOBAL u32 *claim, 
   item->fault.y = launch.first_item[1], item->fault.z = launch.first_item[2]
 
 #define CHECK(holds, site, value, turn)                                                                      \
-  if (__builtin_expect(!holds, 0))                                                                           \
-  report_fault(item->fault.record, item->fault.claim, item->fault.x, item->fault.y, item->fault.z, site,     \
-               value, turn)
+  if (__builtin_expect(!holds, 0)) {                                                                         \
+    report_fault(item->fault.record, item->fault.claim, item->fault.x, item->fault.y, item->fault.z, site,   \
+                 value, turn);                                                                               \
+    AFTER_FAULT();                                                                                           \
+  }
 
 // For a loop that may be waiting on an item that has stopped.
 #define LEAVE_AFTER_FAULT(laps)                                                                              \

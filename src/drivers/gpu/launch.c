@@ -5,9 +5,8 @@
 
 enum {
   WARP_ITEMS = 32,
-  ROW_ITEMS = 64,       // Enough neighbours along axis 0 for whole memory transactions on any GPU.
   GROUPS_PER_UNIT = 16, // With fewer, some units sit idle for much of the launch.
-  LARGE_ITEMS_PER_UNIT = 16384,
+  LARGE_ITEMS_PER_UNIT = 4096,
   MAX_GROUPS_Y_Z = 65535
 };
 
@@ -21,7 +20,7 @@ static double total_items(const driver_range *range) {
 static uint64_t wanted_group_items(const weft_device_info *device, const driver_range *range) {
   uint64_t items = GPU_FREE_GROUP_ITEMS;
   while (items > device->max_group_items) items /= 2;
-  while (items > ROW_ITEMS && total_items(range) < (double)items * GROUPS_PER_UNIT * device->units)
+  while (items > GPU_ROW_ITEMS && total_items(range) < (double)items * GROUPS_PER_UNIT * device->units)
     items /= 2;
   return items;
 }
@@ -36,7 +35,7 @@ static void widen_axis(const weft_device_info *device, driver_range *range, int 
 static void choose_group(const weft_device_info *device, driver_range *range) {
   uint64_t items = wanted_group_items(device, range);
   range->group[0] = range->group[1] = range->group[2] = 1;
-  widen_axis(device, range, 0, least(items, ROW_ITEMS));
+  widen_axis(device, range, 0, least(items, GPU_ROW_ITEMS));
   for (int axis = 1; axis <= 3; axis++) widen_axis(device, range, axis % 3, items);
 }
 
@@ -53,18 +52,24 @@ static uint8_t free_bundle_axes(const driver_range *range) {
     uint64_t end = range->offset[axis] + range->size[axis];
     if (end <= INT32_MAX && end > INT32_MAX - GPU_BUNDLE_SPAN) return 0;
   }
-  if (range->size[0] >= 4 * ROW_ITEMS && range->size[1] >= ROW_ITEMS) return 1 << 1;
+  if (range->size[0] >= 4 * GPU_ROW_ITEMS && range->size[1] >= GPU_ROW_ITEMS) return 1 << 1;
   return range->size[0] >= 4 * GPU_BUNDLE_SPAN ? 1 << 0 : 0;
+}
+
+static bool bundles_divide(const driver_range *range, uint8_t axes) {
+  uint64_t row = axes & 1 << 1 ? GPU_ROW_ITEMS : GPU_BUNDLE_SPAN;
+  return range->size[0] % row == 0 && range->size[1] % (GPU_BUNDLE_SPAN / row) == 0;
 }
 
 void gpu_plan(const weft_device_info *device, const ir_kernel *kernel, driver_range *range,
               ir_variant *variant) {
   bool may_bundle = is_large(device, range);
   if (!variant->group[0]) {
-    variant->partial_groups = true;
+    variant->partial_groups = true; // One variant then serves every size.
     if (!kernel->sees_groups && product(range->group) < WARP_ITEMS) {
       choose_group(device, range);
       if (may_bundle) variant->bundle_axes = free_bundle_axes(range);
+      if (variant->bundle_axes) variant->partial_groups = !bundles_divide(range, variant->bundle_axes);
       return;
     }
     if (!may_bundle && product(range->group) <= GPU_FREE_GROUP_ITEMS) return;

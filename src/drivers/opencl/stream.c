@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { LOG_BYTES = IR_LOG_WORDS * 8 };
+enum { LOG_BYTES = IR_LOG_WORDS * 8, PART_BYTES = 1 << 30 };
 
 typedef struct {
   opencl_device *device;
@@ -82,24 +82,36 @@ static cl_int follow_work(opencl_fence *fence, cl_int result) {
   return opencl.clRetainEvent(*kept);
 }
 
-static cl_int transfer(opencl_fence *fence) {
+static cl_int transfer_part(opencl_fence *fence, size_t done, size_t size) {
   const driver_command *c = fence->command;
   cl_command_queue queue = fence->stream->queue;
   cl_mem to = opencl_buffer(&c->to);
   cl_mem from = opencl_buffer(&c->from);
+  size_t to_offset = c->to_offset + done;
+  size_t from_offset = c->from_offset + done;
   switch (c->operation) {
   case DRIVER_UPLOAD:
-    return opencl.clEnqueueWriteBuffer(queue, to, false, c->to_offset, c->size,
-                                       (char *)c->from.host + c->from_offset, IN_TURN(fence));
+    return opencl.clEnqueueWriteBuffer(queue, to, false, to_offset, size, (char *)c->from.host + from_offset,
+                                       IN_TURN(fence));
   case DRIVER_DOWNLOAD:
-    return opencl.clEnqueueReadBuffer(queue, from, false, c->from_offset, c->size,
-                                      (char *)c->to.host + c->to_offset, IN_TURN(fence));
+    return opencl.clEnqueueReadBuffer(queue, from, false, from_offset, size, (char *)c->to.host + to_offset,
+                                      IN_TURN(fence));
   case DRIVER_COPY:
-    return opencl.clEnqueueCopyBuffer(queue, from, to, c->from_offset, c->to_offset, c->size, IN_TURN(fence));
+    return opencl.clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size, IN_TURN(fence));
   default:
-    return opencl.clEnqueueFillBuffer(queue, to, &c->pattern, c->pattern_size, c->to_offset, c->size,
+    return opencl.clEnqueueFillBuffer(queue, to, &c->pattern, c->pattern_size, to_offset, size,
                                       IN_TURN(fence));
   }
+}
+
+// In parts, since NVIDIA's driver silently takes the size of a fill modulo 2^32.
+static cl_int transfer(opencl_fence *fence) {
+  size_t size = fence->command->size;
+  cl_int result = CL_SUCCESS;
+  for (size_t done = 0; done < size && result == CL_SUCCESS; done += PART_BYTES)
+    result =
+        follow_work(fence, transfer_part(fence, done, size - done < PART_BYTES ? size - done : PART_BYTES));
+  return result;
 }
 
 static cl_int make_zeroed(opencl_fence *fence, cl_mem *buffer, size_t size) {
@@ -233,10 +245,9 @@ static weft_status enqueue(opencl_fence *fence, driver_fence *const *after, size
   for (size_t i = 0; i < after_count; i++) waits[i] = ((opencl_fence *)after[i])->end;
   fence->waits = waits;
   fence->wait_count = (cl_uint)after_count;
-  weft_status status =
-      fence->command->operation == DRIVER_LAUNCH
-          ? launch(fence, &fence->command->launch)
-          : opencl_status(follow_work(fence, transfer(fence)), "writing or reading a buffer");
+  weft_status status = fence->command->operation == DRIVER_LAUNCH
+                           ? launch(fence, &fence->command->launch)
+                           : opencl_status(transfer(fence), "writing or reading a buffer");
   free((void *)waits);
   return status == WEFT_OK ? opencl_status(opencl.clFlush(fence->stream->queue), "queueing work") : status;
 }

@@ -11,7 +11,7 @@ enum { MAX_WORKERS = 32 };
 
 // In seconds. Waking a sleeper costs about as much as the spin; a device is polled without a pause for
 // longer.
-static const double spin_time = 50e-6, polling_spin_time = 1e-3, longest_polling_pause = 2e-3,
+static const double spin_time = 50e-6, polling_spin_time = 10e-3, longest_polling_pause = 2e-3,
                     longest_pause = 0.05;
 static const double fork_patience = 5, exit_patience = 2;
 
@@ -46,7 +46,7 @@ void beacon_pause(beacon *it, double since, bool polls) {
 
   it->sleepers++;
   if (polls)
-    condition_wait_for(&it->change, &scheduler.lock, fmin(waited / 32, longest_polling_pause));
+    condition_wait_for(&it->change, &scheduler.lock, fmin(waited / 128, longest_polling_pause));
   else if (it == &workers.work)
     condition_wait(&it->change, &scheduler.lock);
   else

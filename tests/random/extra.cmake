@@ -1,0 +1,1 @@
+target_link_libraries(random_helpers PUBLIC weft_peer)

@@ -104,7 +104,7 @@ plot(fitted(reference), plogis(design %*% fit$par), col = blue, panel.first = ab
 
 seconds <- c("base R" = theirs$seconds, weft = ours$seconds)
 middles <- barplot(seconds, col = c("grey70", blue), border = NA, ylim = c(0, 1.1 * max(seconds)), ylab = "Seconds",
-                   main = sprintf("Density of %d values at %d points", length(many), length(fine_grid)))
+                   main = sprintf("%d values at %d points", length(many), length(fine_grid)))
 text(middles, seconds, sprintf("%.3f s", seconds), pos = 3)
 invisible(dev.off())
 cat("\nSaved", plot_path, "\n")

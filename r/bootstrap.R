@@ -18,9 +18,19 @@ embedded_table <- function(root) {
   )
 }
 
+# R CMD build drops every folder called "check", so the copy of that driver goes by another name.
+rename_check_driver <- function(folder) {
+  stopifnot(file.rename(file.path(folder, "drivers/check"), file.path(folder, "drivers/checker")))
+  for (path in list.files(folder, "\\.[ch]$", recursive = TRUE, full.names = TRUE)) {
+    lines <- sub('^#include "drivers/check/', '#include "drivers/checker/', readLines(path), useBytes = TRUE)
+    writeLines(lines, path, useBytes = TRUE)
+  }
+}
+
 assemble_core <- function(folder) {
   dir.create(folder)
   stopifnot(file.copy(c("../include/weft.h", list.files("../src", full.names = TRUE)), folder, recursive = TRUE))
+  rename_check_driver(folder)
   writeLines(embedded_table("../stdlib"), file.path(folder, "embedded_files.c"))
 
   sources <- c(list.files("src", "\\.c$"), file.path("core", list.files(folder, "\\.c$", recursive = TRUE)))
@@ -33,6 +43,7 @@ fingerprint <- function(folder) {
   paste(paths, tools::md5sum(file.path(folder, paths)))
 }
 
+if (!file.exists("../include/weft.h")) stop("Run this in the folder r/ of a whole checkout of weft.")
 fresh <- file.path(tempdir(), "core")
 assemble_core(fresh)
 

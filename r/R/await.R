@@ -6,15 +6,16 @@
 #' An interrupt ends any wait. It stops a kernel on `cpu` or `check`, and the buffers that the kernel writes
 #' then give an error until they are wholly overwritten.
 #'
-#' @param x A [weft_buffer()]. For `await()`, also a [weft_device()], to wait for all of its work.
+#' @param x A [weft_buffer()], or the list that a kernel call gives. For `await()`, also a [weft_device()], to
+#'   wait for all of its work.
 #' @param ... For methods.
 #' @return `await()` gives `x` invisibly, or raises the work's error. `is_ready()` gives whether `await()` would
 #'   return at once.
 #' @export
 #' @examples
-#' m <- weft_module("kernel void root(global double *x) { x[get_global_id(0)] = sqrt(x[get_global_id(0)]); }")
+#' m <- weft_module("kernel void halve(global double *x) { x[get_global_id(0)] /= 2; }")
 #' b <- weft_buffer(1:1e5, "f64")
-#' system.time(await(m$root(b, .range = length(b))$x))
+#' system.time(await(m$halve(b, .range = length(b))))
 #' is_ready(b)
 await <- function(x, ...) {
   UseMethod("await")
@@ -32,6 +33,12 @@ await.weft_device <- function(x, ...) {
   invisible(x)
 }
 
+#' @export
+await.list <- function(x, ...) {
+  for (buffer in buffers_in(x)) await(buffer)
+  invisible(x)
+}
+
 #' @rdname await
 #' @export
 is_ready <- function(x, ...) {
@@ -41,4 +48,13 @@ is_ready <- function(x, ...) {
 #' @export
 is_ready.weft_buffer <- function(x, ...) {
   .Call(ffi_buffer_is_ready, x)
+}
+
+#' @export
+is_ready.list <- function(x, ...) {
+  all(vapply(buffers_in(x), is_ready, NA))
+}
+
+buffers_in <- function(results) {
+  Filter(function(result) inherits(result, "weft_buffer"), results)
 }

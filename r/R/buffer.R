@@ -5,8 +5,8 @@
 #' the change. For a copy of your own, call `weft_buffer()` on it.
 #'
 #' Buffers have methods for [length()], [dim()], [print()], [str()], [as.numeric()], [as.integer()],
-#' [as.logical()], [as.raw()], [as.vector()], [as.matrix()] and [as.array()], and can be
-#' [indexed][weft_buffer-indexing]. They keep no names. They do not survive [saveRDS()].
+#' [as.logical()], [as.raw()], [as.vector()], [as.matrix()], [as.array()], [is.na()] and [all.equal()], and
+#' can be [indexed][weft_buffer-indexing]. They keep no names. They do not survive [saveRDS()].
 #'
 #' # Conversions
 #'
@@ -28,7 +28,7 @@
 #' give the integer64 of the package bit64; and floats give double.
 #'
 #' @param x For `weft_buffer()`, a numeric, logical or raw vector, matrix or array, or a buffer. Otherwise a
-#'   buffer.
+#'   buffer; `as_array()` gives an R vector back as it is.
 #' @param dtype The type of the elements: `"f64"`, `"f32"`, `"i8"`, `"i16"`, `"i32"`, `"i64"`, `"u8"`, `"u16"`,
 #'   `"u32"`, `"u64"` or `"bool"`. By default, the one that holds `x` as it is.
 #' @param device A [device][weft_device()] or its name. By default that of `x` if it is a buffer, else
@@ -69,6 +69,12 @@ as_array <- function(x, ...) {
 #' @export
 as_array.weft_buffer <- function(x, check = "warn", ...) {
   .Call(ffi_buffer_read, x, check)
+}
+
+#' @export
+as_array.default <- function(x, ...) {
+  if (!is.numeric(x) && !is.logical(x) && !is.raw(x)) stop_argument("x", "must be a buffer, vector or array.")
+  x
 }
 
 #' @rdname weft_buffer
@@ -132,6 +138,18 @@ as.array.weft_buffer <- function(x, ...) {
   values <- as_array(x)
   if (is.null(dim(values))) dim(values) <- length(values)
   values
+}
+
+#' @export
+is.na.weft_buffer <- function(x) {
+  is.na(as_array(x, check = FALSE))
+}
+
+# The default method takes any two buffers for equal.
+#' @method all.equal weft_buffer
+#' @export
+all.equal.weft_buffer <- function(target, current, ...) {
+  all.equal(as_array(target), if (inherits(current, "weft_buffer")) as_array(current) else current, ...)
 }
 
 #' @export

@@ -17,6 +17,9 @@
 NULL
 
 # Each method lets R's own indexing pick from the positions 1, 2, ... in the buffer's shape.
+positions_in <- function(x) {
+  .Call(ffi_buffer_positions, x)
+}
 
 gather <- function(x, positions) {
   if (anyNA(positions)) {
@@ -57,19 +60,19 @@ check_no_growth <- function(x, i, ...) {
 #' @rdname weft_buffer-indexing
 #' @export
 `[.weft_buffer` <- function(x, ...) {
-  gather(x, .Call(ffi_buffer_positions, x)[...])
+  gather(x, positions_in(x)[...])
 }
 
 #' @rdname weft_buffer-indexing
 #' @export
 `[[.weft_buffer` <- function(x, ...) {
-  gather(x, .Call(ffi_buffer_positions, x)[[...]])
+  gather(x, positions_in(x)[[...]])
 }
 
 #' @rdname weft_buffer-indexing
 #' @export
 `[<-.weft_buffer` <- function(x, ..., value) {
-  positions <- .Call(ffi_buffer_positions, x)[...]
+  positions <- positions_in(x)[...]
   if (...length() == 1L && anyNA(positions)) check_no_growth(x, ...)
   scatter(x, positions, value, is_strict = ...length() > 1L)
 }
@@ -77,5 +80,5 @@ check_no_growth <- function(x, i, ...) {
 #' @rdname weft_buffer-indexing
 #' @export
 `[[<-.weft_buffer` <- function(x, ..., value) {
-  scatter(x, .Call(ffi_buffer_positions, x)[[...]], value, is_strict = TRUE)
+  scatter(x, positions_in(x)[[...]], value, is_strict = TRUE)
 }

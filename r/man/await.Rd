@@ -10,7 +10,8 @@ await(x, ...)
 is_ready(x, ...)
 }
 \arguments{
-\item{x}{A \code{\link[=weft_buffer]{weft_buffer()}}. For \code{await()}, also a \code{\link[=weft_device]{weft_device()}}, to wait for all of its work.}
+\item{x}{A \code{\link[=weft_buffer]{weft_buffer()}}, or the list that a kernel call gives. For \code{await()}, also a \code{\link[=weft_device]{weft_device()}}, to
+wait for all of its work.}
 
 \item{...}{For methods.}
 }
@@ -27,8 +28,8 @@ An interrupt ends any wait. It stops a kernel on \code{cpu} or \code{check}, and
 then give an error until they are wholly overwritten.
 }
 \examples{
-m <- weft_module("kernel void root(global double *x) { x[get_global_id(0)] = sqrt(x[get_global_id(0)]); }")
+m <- weft_module("kernel void halve(global double *x) { x[get_global_id(0)] /= 2; }")
 b <- weft_buffer(1:1e5, "f64")
-system.time(await(m$root(b, .range = length(b))$x))
+system.time(await(m$halve(b, .range = length(b))))
 is_ready(b)
 }

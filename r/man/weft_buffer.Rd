@@ -17,7 +17,7 @@ weft_dtype(x)
 }
 \arguments{
 \item{x}{For \code{weft_buffer()}, a numeric, logical or raw vector, matrix or array, or a buffer. Otherwise a
-buffer.}
+buffer; \code{as_array()} gives an R vector back as it is.}
 
 \item{dtype}{The type of the elements: \code{"f64"}, \code{"f32"}, \code{"i8"}, \code{"i16"}, \code{"i32"}, \code{"i64"}, \code{"u8"}, \code{"u16"},
 \code{"u32"}, \code{"u64"} or \code{"bool"}. By default, the one that holds \code{x} as it is.}
@@ -41,8 +41,8 @@ the change. For a copy of your own, call \code{weft_buffer()} on it.
 }
 \details{
 Buffers have methods for \code{\link[=length]{length()}}, \code{\link[=dim]{dim()}}, \code{\link[=print]{print()}}, \code{\link[=str]{str()}}, \code{\link[=as.numeric]{as.numeric()}}, \code{\link[=as.integer]{as.integer()}},
-\code{\link[=as.logical]{as.logical()}}, \code{\link[=as.raw]{as.raw()}}, \code{\link[=as.vector]{as.vector()}}, \code{\link[=as.matrix]{as.matrix()}} and \code{\link[=as.array]{as.array()}}, and can be
-\link[=weft_buffer-indexing]{indexed}. They keep no names. They do not survive \code{\link[=saveRDS]{saveRDS()}}.
+\code{\link[=as.logical]{as.logical()}}, \code{\link[=as.raw]{as.raw()}}, \code{\link[=as.vector]{as.vector()}}, \code{\link[=as.matrix]{as.matrix()}}, \code{\link[=as.array]{as.array()}}, \code{\link[=is.na]{is.na()}} and \code{\link[=all.equal]{all.equal()}}, and
+can be \link[=weft_buffer-indexing]{indexed}. They keep no names. They do not survive \code{\link[=saveRDS]{saveRDS()}}.
 }
 \section{Conversions}{
 These rules also hold for the arguments of a kernel.\tabular{lllll}{

@@ -1,6 +1,7 @@
 // A kernel call: match the arguments, choose the device, convert, launch, and return what the kernel writes.
 #include "glue.h"
 
+#include <R_ext/Utils.h>
 #include <math.h>
 #include <string.h>
 
@@ -89,6 +90,9 @@ static void read_range(launch *call, SEXP range, SEXP group, SEXP offset) {
   int rank = call->range.rank = read_sizes(range, 3, 0, call->range.size);
   if (rank == 0)
     stop_argument(about_argument(call, ".range"), "must be one to three whole numbers, none negative.");
+  if (group == R_NilValue && kernel_needs_group(call->info))
+    stop_argument(about_argument(call, ".group"),
+                  "is missing. A kernel with barriers or local memory needs it.");
   if (group != R_NilValue && read_sizes(group, rank, 1, call->range.group) != rank)
     stop_argument(about_argument(call, ".group"),
                   "must have a positive whole number for each axis of `.range`.");
@@ -278,8 +282,11 @@ SEXP ffi_kernel_call(SEXP kernel, SEXP arguments, SEXP range, SEXP group, SEXP o
   launch call = {.kernel = handle_get(kernel, HANDLE_KERNEL, (subject){0})};
   call.info = weft_kernel_describe(call.kernel);
   call.count = call.info->parameter_count;
-  call.slots = (slot *)R_alloc(call.count + 1, sizeof(slot));
-  call.args = (weft_arg *)R_alloc(call.count + 1, sizeof(weft_arg));
+  R_CheckStack2(call.count * (sizeof(slot) + sizeof(weft_arg)));
+  slot slots[call.count + 1];
+  weft_arg args[call.count + 1];
+  call.slots = slots;
+  call.args = args;
   for (size_t index = 0; index < call.count; index++) {
     const weft_parameter_info *parameter = call.info->parameters[index];
     call.slots[index] = (slot){.parameter = parameter, .about = about_argument(&call, parameter->name)};

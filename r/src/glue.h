@@ -85,6 +85,11 @@ shape shape_of(SEXP x);
 weft_status buffer_create(weft_device *device, weft_dtype dtype, shape size, const void *data,
                           weft_buffer **out);
 
+// ---- module.c ----
+
+// Whether a call must give `.group`.
+bool kernel_needs_group(const weft_kernel_info *info);
+
 // ---- Entry points ----
 
 SEXP ffi_configure(SEXP cache_dir, SEXP threads);

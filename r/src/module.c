@@ -32,6 +32,10 @@ SEXP ffi_module_describe(SEXP module) {
   return list;
 }
 
+bool kernel_needs_group(const weft_kernel_info *info) {
+  return info->needs_group && !info->required_group[0];
+}
+
 // list(handle, signature, needs_group)
 SEXP ffi_module_kernel(SEXP module, SEXP name) {
   weft_module *owner = handle_get(module, HANDLE_MODULE, (subject){0});
@@ -47,7 +51,7 @@ SEXP ffi_module_kernel(SEXP module, SEXP name) {
 
   const weft_kernel_info *info = weft_kernel_describe(kernel);
   SET_VECTOR_ELT(list, 1, utf8_string(info->signature));
-  SET_VECTOR_ELT(list, 2, Rf_ScalarLogical(info->needs_group && !info->required_group[0]));
+  SET_VECTOR_ELT(list, 2, Rf_ScalarLogical(kernel_needs_group(info)));
   UNPROTECT(1);
   return list;
 }

@@ -14,10 +14,10 @@ mkdir -p repository/src/contrib
 touch repository/src/contrib/PACKAGES
 echo 'options(repos = c(CRAN = Sys.getenv("R_CRAN_WEB")))' >profile.R
 export R_CRAN_WEB=file://$work/repository R_PROFILE_USER=$work/profile.R
-export _R_CHECK_CRAN_INCOMING_=false _R_CHECK_SYSTEM_CLOCK_=false _R_CHECK_BASHISMS_=false
+export _R_CHECK_CRAN_INCOMING_=false _R_CHECK_SYSTEM_CLOCK_=false
 export _R_CHECK_TESTS_NLINES_=0 NOT_CRAN=true POCL_CACHE_DIR=$work/pocl
 
-R CMD check --as-cran --no-manual weft_*.tar.gz || { cat weft.Rcheck/00install.out && exit 1; }
+R CMD check --as-cran --no-manual weft_*.tar.gz || { grep -v " -c " weft.Rcheck/00install.out; exit 1; }
 grep -F '[ FAIL' weft.Rcheck/tests/testthat.Rout | tail -n 1
 if grep -q '^Status:.*WARNING' weft.Rcheck/00check.log; then exit 1; fi
 

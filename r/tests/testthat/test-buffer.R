@@ -51,6 +51,16 @@ test_on_devices("assignment follows R's rules of indexing", {
   for (assignment in assignments) expect_identical(after(assignment, weft_buffer(x, "i16")), after(assignment, x))
 })
 
+test_that("comparisons look at the values", {
+  b <- weft_buffer(c(1, NA))
+  expect_identical(is.na(b), c(FALSE, TRUE))
+  expect_true(anyNA(b))
+  expect_true(all.equal(b, weft_buffer(c(1, NA), "f32")))
+  expect_identical(all.equal(b, weft_buffer(c(2, NA))), all.equal(c(1, NA), c(2, NA)))
+  expect_true(all.equal(b, as_array(c(1, NA))))
+  expect_refusal(as_array("1"), "x", "must be a buffer")
+})
+
 test_that("a refused assignment changes nothing", {
   b <- weft_buffer(matrix(1:6, 2))
   expect_refusal(b[7] <- 1, "i", "cannot grow")

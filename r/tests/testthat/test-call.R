@@ -15,7 +15,8 @@ test_on_devices("buffers change in place, in the order of the calls", {
     written <- kernels$axpy(y, 1, x, .range = 1000)
     x[] <- round + 1
   }
-  expect_identical(written, list(y = y))
+  expect_identical(await(written), list(y = y))
+  expect_true(is_ready(written))
   expect_identical(as_array(y), rep(sum(1:20 + 0), 1000))
 
   kernels$axpy(y, -1, 1:1000, .range = 1000)
@@ -28,7 +29,7 @@ test_on_devices("ranges have axes, offsets and groups", {
   expect_identical(kernels$coordinates(matrix(0, 3, 2), 3, .range = c(3, 2))$at, outer(10L * 0:2, 0:1, "+"))
   expect_identical(kernels$shift(1:4, 10, .range = 2, .offset = 1)$x, c(1L, 12L, 13L, 4L))
   expect_identical(kernels$reverse(1:8, weft_local(4), .range = 8, .group = 4)$x, c(4:1, 8:5))
-  expect_error(kernels$reverse(1:8, weft_local(4), .range = 8), "group", class = "weft_error_argument")
+  expect_refusal(kernels$reverse(1:8, weft_local(4), .range = 8), ".group", "is missing")
 })
 
 test_on_devices("arguments convert to their parameters' types", {
@@ -47,8 +48,8 @@ test_on_devices("a fault names the argument, and poisons a buffer until it is ov
   expect_error(kernels$axpy(numeric(3), 1, c(1, 2), .range = 3), "`x` at element 2", class = "weft_error_fault")
 
   b <- weft_buffer(1:3)
-  kernels$shift(b, 1, .range = 4)
-  expect_error(await(b), "`x` at element 3", class = "weft_error_fault")
+  written <- kernels$shift(b, 1, .range = 4)
+  expect_error(await(written), "`x` at element 3", class = "weft_error_fault")
   expect_error(b[1], class = "weft_error_fault")
   expect_error(kernels$shift(b, 1, .range = 3)$x[], class = "weft_error_fault")
   b[] <- 0

@@ -63,12 +63,13 @@ test_that("an interrupt stops an endless kernel, and the device stays usable", {
       b <- weft_buffer(0L)
       list(
         interrupted(m$spin(0, TRUE, .range = 1)),
-        interrupted(await(m$spin(b, TRUE, .range = 1)$x)),
+        is_ready(m$spin(b, TRUE, .range = 1)),
+        interrupted(await(b)),
         tryCatch(b[1], error = function(error) class(error)[1]),
         m$spin(5, FALSE, .range = 1)$x
       )
     })
-    expect_identical(outcome, list("interrupted", "interrupted", "weft_error_cancelled", 5L))
+    expect_identical(outcome, list("interrupted", FALSE, "interrupted", "weft_error_cancelled", 5L))
   }
 })
 

@@ -123,6 +123,20 @@ const type *parse_record(parser *p) {
   return tag->type;
 }
 
+const type *complex_type(parser *p, const type *part, location where) {
+  if (!type_is_float(part) || type_is_vector(part))
+    error_at(p->c, where, "`_Complex` goes with `float` or `double`");
+  const type **known = &p->complex_types[part->kind == TYPE_DOUBLE];
+  if (*known) return *known;
+  record *r = ARENA_NEW(p->c->scratch, record);
+  *r = (record){.title = arena_format(p->c->scratch, "%s _Complex", type_name(p->c->scratch, part)),
+                .align = 1};
+  declarator parts = {.name = name_intern(p->unit->names, "_Complex", 8),
+                      .type = type_array(p->c, part, 2, where)};
+  lay_out(p, r, (member_list){.items = &parts, .count = 1}, (attributes){0});
+  return *known = type_copy(p->c, &(type){.kind = TYPE_RECORD, .lanes = 1, .record = r});
+}
+
 static const type *type_for_range(int64_t lowest, int64_t highest) {
   if (lowest >= 0 && highest <= UINT32_MAX) return type_scalar(TYPE_UINT);
   return type_scalar(lowest >= INT32_MIN && highest <= INT32_MAX ? TYPE_INT : TYPE_LONG);

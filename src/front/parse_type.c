@@ -157,12 +157,14 @@ specifiers parse_specifiers(parser *p) {
   specifiers result = {0};
   qualifiers is = {0};
   type_words words = {0};
-  bool has_words = false;
+  bool has_words = false, is_complex = false;
   location start = p->token.where;
   for (;;) {
     parse_qualifiers(p, &is, &result.attributes);
     int kind = p->token.kind;
-    if (kind >= KEYWORD_VOID && kind <= KEYWORD_UNSIGNED) {
+    if (kind == KEYWORD_COMPLEX) {
+      is_complex = true;
+    } else if (kind >= KEYWORD_VOID && kind <= KEYWORD_UNSIGNED) {
       if ((result.type && !has_words) || !add_word(&words, kind) || !(result.type = type_of_words(words)))
         error_at(p->c, p->token.where, "`%s` does not go with the type before it", p->token.text);
       has_words = true;
@@ -182,6 +184,7 @@ specifiers parse_specifiers(parser *p) {
   if (!result.type && p->token.kind == TOKEN_NAME)
     error_at(p->c, p->token.where, "unknown type `%s`", p->token.text);
   if (!result.type) parser_expected(p, "a type");
+  if (is_complex) result.type = complex_type(p, result.type, start);
   result.type = type_qualified(p->c, result.type, is, start);
   parser_ascend(p);
   return result;

@@ -15,6 +15,7 @@ static const struct {
     {KEYWORD_LONG, "long"},
     {KEYWORD_FLOAT, "float"},
     {KEYWORD_DOUBLE, "double"},
+    {KEYWORD_COMPLEX, "_Complex"},
     {KEYWORD_SIGNED, "signed __signed__"},
     {KEYWORD_UNSIGNED, "unsigned"},
     {KEYWORD_STRUCT, "struct"},

@@ -15,6 +15,7 @@ enum {
   KEYWORD_LONG,
   KEYWORD_FLOAT,
   KEYWORD_DOUBLE,
+  KEYWORD_COMPLEX,
   KEYWORD_SIGNED,
   KEYWORD_UNSIGNED,
   KEYWORD_STRUCT,
@@ -97,6 +98,7 @@ typedef struct {
   size_t token_count;
   uint32_t nesting, scope; // Scope 0 is the program's.
   binding *last_binding;
+  const type *complex_types[2]; // Of float and of double, once they are used.
 
   symbol *function;
   stmt *breakable, *loop, *switch_statement; // The innermost of each.
@@ -135,6 +137,8 @@ void parse_qualifiers(parser *p, qualifiers *is, attributes *into);
 specifiers parse_specifiers(parser *p);
 const type *parse_record(parser *p);
 const type *parse_enum(parser *p);
+// Ported headers mention complex numbers. They can be stored and copied, and nothing else.
+const type *complex_type(parser *p, const type *part, location where);
 
 typedef enum { DECLARING_OBJECT, DECLARING_PARAMETER, DECLARING_OTHER } declarator_use;
 declarator parse_declarator(parser *p, const specifiers *from, declarator_use use);

@@ -60,6 +60,7 @@ static void print_launch_type(gpu_printer *p, gpu_code *code) {
 static void print_context_type(gpu_printer *p) {
   gpu_line(p, "typedef struct {");
   gpu_line(p, "  fault_context fault;");
+  if (p->is_serial) gpu_line(p, "  u32 lane;");
   for (size_t i = 0; i < p->program->memories.count; i++) {
     const ir_memory *memory = p->program->memories.items[i];
     if (memory->space == IR_STATIC) gpu_line(p, "  %s;", array(p, memory));
@@ -212,16 +213,25 @@ static void print_geometry(const ir_variant *variant, text *out) {
   text_add(out, "\n");
 }
 
+static void shape_for_threads(gpu_printer *p, ir_program *program, gpu_code *code) {
+  p->is_serial = p->dialect->avoids_barriers && program->kernel->cooperates;
+  if (p->is_serial) gpu_serialise_groups(program);
+  gpu_bundle bundle = p->is_serial ? (gpu_bundle){1, 0} : gpu_bundle_items(program);
+  for (int axis = 0; axis < 3; axis++) code->threads[axis] = p->is_serial ? 1 : program->variant.group[axis];
+  code->threads[bundle.axis] /= bundle.items;
+  code->bundle_axis = bundle.axis;
+  for (size_t i = 0; p->dialect->target.stops_at_fault && i < program->module->functions.count; i++)
+    gpu_merge_checks(program->module, program->module->functions.items[i]);
+}
+
 gpu_code gpu_emit(arena *pool, const gpu_dialect *dialect, const ir_module *module, const ir_kernel *kernel,
                   const ir_variant *variant) {
   ir_program *lowered = ir_lower(pool, module, kernel, variant, &dialect->target);
-  gpu_code code = {.program = lowered, .bundle = gpu_bundle_items(lowered)};
-  for (size_t i = 0; dialect->target.stops_at_fault && i < lowered->module->functions.count; i++)
-    gpu_merge_checks(lowered->module, lowered->module->functions.items[i]);
+  gpu_code code = {.program = lowered};
   text program = {.pool = pool};
-  gpu_printer p = {.pool = pool, .dialect = dialect, .program = code.program, .out = &program};
-  for (int axis = 0; axis < 3; axis++) p.threads[axis] = lowered->variant.group[axis];
-  p.threads[code.bundle.axis] /= code.bundle.items;
+  gpu_printer p = {
+      .pool = pool, .dialect = dialect, .program = lowered, .threads = code.threads, .out = &program};
+  shape_for_threads(&p, lowered, &code);
   survey(&p, &code);
   print_program(&p, &code);
 
@@ -230,6 +240,7 @@ gpu_code gpu_emit(arena *pool, const gpu_dialect *dialect, const ir_module *modu
   dialect->prelude(&source, p.needs);
   print_geometry(&lowered->variant, &source);
   text_add(&source, embedded_text("targets/gpu.h"));
+  if (p.is_serial) text_add(&source, embedded_text("targets/opencl_serial.cl"));
   text_add(&source, "\n");
   print_cell_types(&p, &source);
   text_add(&source, text_string(&program));

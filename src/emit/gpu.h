@@ -17,12 +17,6 @@ typedef struct {
   uint64_t first_group[3], first_item[3];            // The piece's first group id and global id.
 } gpu_header;
 
-// Each thread takes `items` items of its group, evenly spaced along `axis`. If that is more than one, the
-// program's variant fixes the group, and a launch must use it even if it was planned with another.
-typedef struct {
-  uint32_t items, axis;
-} gpu_bundle;
-
 // The items of a group that a bundle fixes: one row of them, or, along axis 1, rows of GPU_ROW_ITEMS.
 enum { GPU_BUNDLE_SPAN = 1024 };
 
@@ -38,7 +32,10 @@ enum { GPU_BUNDLE_SPAN = 1024 };
 typedef struct {
   const char *source;
   const ir_program *program;
-  gpu_bundle bundle;
+  // If the program's variant fixes a group, the threads that run it; they may be fewer than its items. A
+  // launch must use that group even if it was planned with another.
+  uint32_t threads[3];
+  uint32_t bundle_axis; // What a site's `item_step` is along.
   size_t word_count;
   LIST(uint32_t) pointers; // Parameters of the kernel: buffers and, for OpenCL, __local arguments.
   uint64_t local_bytes;    // Declared by the program, with padding.
@@ -49,9 +46,12 @@ typedef struct {
 
 size_t gpu_parameter_words(const ir_parameter *parameter);
 
+// Traits of an OpenCL device.
+enum { OPENCL_HAS_FMA = 1, OPENCL_MISHANDLES_BARRIERS = 2 };
+
 // Both work inside arena_run(pool). CUDA must be compiled with --fmad=false.
 gpu_code emit_cuda(arena *pool, const ir_module *module, const ir_kernel *kernel, const ir_variant *variant);
 gpu_code emit_opencl(arena *pool, const ir_module *module, const ir_kernel *kernel, const ir_variant *variant,
-                     bool has_fma);
+                     unsigned traits);
 
 #endif

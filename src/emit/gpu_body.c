@@ -117,6 +117,18 @@ static void print_loop(body_printer *b, const ir_instr *loop) {
   gpu_line(p, "}");
 }
 
+static void print_block(body_printer *b, const ir_instr *block) {
+  if (!(block->flags & IR_REGION)) {
+    print_statements(b, &block->body);
+    return;
+  }
+  gpu_line(b->p, "EACH_ITEM {");
+  print_indented(b, &block->body);
+  if (b->has_label[block->id]) gpu_line(b->p, "  end%" PRIu32 ":;", block->id);
+  b->has_label[block->id] = false;
+  gpu_line(b->p, "}");
+}
+
 static void print_call(gpu_printer *p, const ir_instr *call) {
   text line = {.pool = p->pool};
   if (call->type != IR_VOID) text_format(&line, "%s = ", gpu_operand(p, call));
@@ -147,7 +159,7 @@ static void print_statement(body_printer *b, const ir_instr *instr) {
              gpu_operand(p, instr->args[1]), instr->count > 2 ? gpu_operand(p, instr->args[2]) : "0");
     break;
   case IR_CALL: print_call(p, instr); break;
-  case IR_BLOCK: print_statements(b, &instr->body); break;
+  case IR_BLOCK: print_block(b, instr); break;
   case IR_LOOP: print_loop(b, instr); break;
   case IR_IF: print_if(b, instr); break;
   case IR_BREAK: gpu_line(p, "%s", jump(b, instr)); break;

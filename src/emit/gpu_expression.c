@@ -148,6 +148,7 @@ static const char *query(gpu_printer *p, ir_query what, uint32_t axis) {
   case IR_GLOBAL_SIZE: return arena_format(p->pool, "launch.size[%" PRIu32 "]", axis);
   case IR_GROUP_COUNT: return arena_format(p->pool, "launch.group_count[%" PRIu32 "]", axis);
   case IR_GLOBAL_OFFSET: return arena_format(p->pool, "launch.offset[%" PRIu32 "]", axis);
+  case IR_LANE: return "item->lane";
   default: return "launch.rank";
   }
 }

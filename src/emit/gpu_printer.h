@@ -21,6 +21,7 @@ typedef struct {
   const char *single_suffix; // Of the maths functions for IR_F32.
   // If not 0, declarations past this size, and __local arguments, are parts of one array sized at launch.
   uint64_t static_local_bytes;
+  bool avoids_barriers; // See gpu_serialise_groups().
 } gpu_dialect;
 
 enum { GPU_MAX_ACCESS_BYTES = 16 };
@@ -29,7 +30,8 @@ typedef struct {
   arena *pool;
   const gpu_dialect *dialect;
   const ir_program *program;
-  uint32_t threads[3]; // Of a group, if the variant fixes it.
+  const uint32_t *threads; // See gpu_code.
+  bool is_serial;
   text *out;
   int depth;
   gpu_needs needs;
@@ -42,8 +44,16 @@ typedef struct {
 gpu_code gpu_emit(arena *pool, const gpu_dialect *dialect, const ir_module *module, const ir_kernel *kernel,
                   const ir_variant *variant);
 
+// Each thread takes `items` items of its group, evenly spaced along `axis`.
+typedef struct {
+  uint32_t items, axis;
+} gpu_bundle;
+
 // Rewrites the entry to run several items, if the variant allows that and it should pay.
 gpu_bundle gpu_bundle_items(ir_program *program);
+
+// Afterwards each block marked IR_REGION is to be run for each item in turn, which IR_LANE numbers.
+void gpu_serialise_groups(ir_program *program);
 
 // Only where an item stops at a fault.
 void gpu_merge_checks(ir_module *module, ir_function *function);

@@ -32,11 +32,12 @@ static const char *atomic(ir_op combine, ir_cell cell) {
 }
 
 gpu_code emit_opencl(arena *pool, const ir_module *module, const ir_kernel *kernel, const ir_variant *variant,
-                     bool has_fma) {
-  gpu_dialect opencl = {.target = {.has_fma = has_fma, .runs_surplus_items = true},
+                     unsigned traits) {
+  gpu_dialect opencl = {.target = {.has_fma = traits & OPENCL_HAS_FMA, .runs_surplus_items = true},
                         .prelude = prelude,
                         .declare_vector = declare_vector,
                         .atomic = atomic,
-                        .single_suffix = ""};
+                        .single_suffix = "",
+                        .avoids_barriers = traits & OPENCL_MISHANDLES_BARRIERS};
   return gpu_emit(pool, &opencl, module, kernel, variant);
 }

@@ -46,7 +46,8 @@ static const char *emit_kernel(emission *job, const ir_kernel *kernel) {
   for (size_t i = 0; i < COUNT_OF(variant.counts); i++) variant.counts[i] = EXAMPLE_COUNT;
 
   if (strcmp(job->target, "cuda") == 0) return emit_cuda(pool, module, kernel, &variant).source;
-  if (strcmp(job->target, "opencl") == 0) return emit_opencl(pool, module, kernel, &variant, true).source;
+  if (strcmp(job->target, "opencl") == 0)
+    return emit_opencl(pool, module, kernel, &variant, OPENCL_HAS_FMA).source;
   c_isa isa = C_ISA_BASELINE;
   weft_status status = settings_isa(&isa);
   if (status != WEFT_OK) arena_abandon(pool, status);

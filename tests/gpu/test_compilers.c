@@ -106,7 +106,7 @@ static void compile_with_clang(arena *pool, const ir_module *module, const ir_ke
                                const ir_variant *variant) {
   static const char *const targets[][3] = {{"--target=amdgcn-amd-amdhsa", "-mcpu=gfx906", "-nogpulib"},
                                            {"--target=spir64", "-emit-llvm", "-O0"}};
-  const char *source = emit_opencl(pool, module, kernel, variant, true).source;
+  const char *source = emit_opencl(pool, module, kernel, variant, OPENCL_HAS_FMA).source;
   const char *path = path_join(pool, scratch_folder, "kernel.cl");
   const char *log = path_join(pool, scratch_folder, "log");
   if (!file_write(pool, path, source, strlen(source))) arena_abandon(pool, WEFT_ERROR_SYSTEM);

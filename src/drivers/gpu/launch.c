@@ -79,8 +79,8 @@ void gpu_plan(const weft_device_info *device, const ir_kernel *kernel, driver_ra
 }
 
 bool gpu_shrink_group(const gpu_code *code, driver_range *range, uint64_t items) {
-  bool is_free = !code->program->variant.group[0] && !code->program->kernel->sees_groups;
-  for (int axis = 2; is_free && axis >= 0; axis--) {
+  if (code->threads[0]) return (uint64_t)code->threads[0] * code->threads[1] * code->threads[2] <= items;
+  for (int axis = 2; !code->program->kernel->sees_groups && axis >= 0; axis--) {
     // A divisor keeps the rounded range within what the variant allows for.
     while (product(range->group) > items && range->group[axis] > 1)
       range->group[axis] = range->group[axis] % 2 ? 1 : range->group[axis] / 2;
@@ -153,11 +153,11 @@ weft_status gpu_first_piece(const gpu_code *code, const weft_device_info *device
   memcpy(header->size, range->size, sizeof range->size);
   memcpy(header->offset, range->offset, sizeof range->offset);
   for (int axis = 0; axis < 3; axis++) {
-    out->group[axis] = code->bundle.items > 1 ? code->program->variant.group[axis] : range->group[axis];
-    out->threads[axis] = out->group[axis];
+    bool is_fixed = code->threads[0];
+    out->group[axis] = is_fixed ? code->program->variant.group[axis] : range->group[axis];
+    out->threads[axis] = is_fixed ? code->threads[axis] : range->group[axis];
     header->group_count[axis] = (range->size[axis] - 1) / out->group[axis] + 1;
   }
-  out->threads[code->bundle.axis] /= code->bundle.items;
   size_piece(out);
   pack_arguments(code, arguments, out);
   uint64_t local_bytes = code->local_bytes + (out->dynamic_bytes - code->dynamic_bytes);
@@ -182,5 +182,5 @@ void gpu_report_fault(const gpu_code *code, const ir_fault_record *record, drive
   if (!record->site || record->site > code->program->sites.count) return;
   report->fault = *record;
   report->site = *code->program->sites.items[record->site - 1];
-  report->fault.item[code->bundle.axis] += report->site.item_step;
+  report->fault.item[code->bundle_axis] += report->site.item_step;
 }

@@ -102,6 +102,10 @@ static void inspect(opencl_device *device) {
   device->version = string(device, CL_DEVICE_VERSION);
   device->driver_version = string(device, CL_DRIVER_VERSION);
   device->float_features = number(device, CL_DEVICE_SINGLE_FP_CONFIG);
+  if (device->float_features & CL_FP_FMA) device->traits |= OPENCL_HAS_FMA;
+  // PoCL's loops over a group give wrong results, silently, for many kernels with branches near barriers.
+  if (is_cpu && strcmp(platform, "Portable Computing Language") == 0)
+    device->traits |= OPENCL_MISHANDLES_BARRIERS;
   device->queue_features = number(device, CL_DEVICE_QUEUE_PROPERTIES);
   device->has_priorities =
       opencl.clCreateCommandQueueWithProperties && strstr(extensions, " cl_khr_priority_hints ");

@@ -17,6 +17,7 @@ typedef struct {
   cl_device_id id;
   const char *version, *driver_version;
   cl_ulong float_features, queue_features;
+  unsigned traits; // For emit_opencl().
   bool has_priorities;
   uint64_t group_private_bytes; // What the items of a group may have between them.
 

@@ -78,8 +78,8 @@ static void translate_and_build(void *context) {
   build *b = context;
   const opencl_device *device = b->device;
   opencl_code *code = b->code;
-  code->emitted = emit_opencl(&code->pool, b->request->module, b->request->kernel, &b->request->variant,
-                              device->float_features & CL_FP_FMA);
+  code->emitted =
+      emit_opencl(&code->pool, b->request->module, b->request->kernel, &b->request->variant, device->traits);
   gpu_check_limits(&code->pool, &code->emitted, &device->info, device->limits);
 
   bool can_round = device->float_features & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;

@@ -3,7 +3,7 @@
 #include "emit/c_printer.h"
 #include "ir/passes.h"
 
-#include <stdlib.h>
+
 
 enum {
   MOST_REGISTERS_A_VALUE = 4,
@@ -24,14 +24,12 @@ static bool may_spin(const ir_function *function) {
 // Sizes are in bytes for each lane.
 typedef struct {
   uint64_t by_size[2]; // Varying operations on 4-byte and on 8-byte elements.
-  uint64_t carried;    // The most that varying variables hold around an innermost loop.
+  uint64_t carried;    // The most that varying variables hold around an innermost loop, plus 1; 0 with no loop.
 } workload;
 
 static uint64_t carried_by(const ir_function *function, const ir_uniformity *shapes, const ir_instr *loop) {
-  IR_WALK_INSIDE (instr, loop) {
-    if (instr->op == IR_LOOP) return 0;
-  }
-  uint64_t bytes = 0;
+  IR_WALK_INSIDE(instr, loop) { if (instr->op == IR_LOOP) return 0; }
+ uint64_t bytes = 1;
   BITSET_EACH (id, shapes->live.at_start[loop->id], shapes->live.words) {
     if (shapes->variables[id].varies) bytes += ir_type_size(function->variables.items[id]->type);
   }
@@ -73,8 +71,7 @@ uint32_t c_choose_gang(const ir_program *program, uint32_t register_bytes, uint3
 
   uint64_t register_file = (register_bytes == 64 ? 32 : 16) * (uint64_t)register_bytes;
   uint32_t fewest = register_bytes / 4, gang = MOST_REGISTERS_A_VALUE * register_bytes / *mask_size;
-  if (gang > 32) gang = 32;
-  if (getenv("WEFT_GANG")) return (uint32_t)atoi(getenv("WEFT_GANG"));
+  if (gang > 32 && !work.carried) gang = 32;
   for (; gang > fewest; gang /= 2) {
     uint64_t printed = (4 * work.by_size[0] + 8 * work.by_size[1]) * gang / register_bytes;
     if (printed <= MOST_PRINTED && 2 * work.carried * gang <= register_file &&

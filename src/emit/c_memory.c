@@ -51,10 +51,10 @@ static bool is_contiguous(const c_printer *p, const ir_instr *instr) {
   return !index.varies && index.stride == ir_cell_size(instr->access.cell) / instr->access.scale;
 }
 
-static bool is_small_table(const c_printer *p, const ir_instr *instr) {
+static bool is_small_table(const ir_instr *instr) {
   const ir_access *access = &instr->access;
   return instr->op == IR_LOAD && access->memory->space == IR_CONSTANT &&
-         access->scale == ir_cell_size(access->cell) && p->register_bytes == 64 &&
+         access->scale == ir_cell_size(access->cell) && 
          access->memory->size <= C_TABLE_BYTES;
 }
 
@@ -69,7 +69,7 @@ static const char *vector_place(c_printer *p, const ir_instr *instr, uint32_t si
                   r * p->register_bytes / size * ir_cell_size(access->cell));
   const char *indices =
       is_half ? C_TEXT(p, "v_half(%s, %u)", c_vector(p, index, r / 2), r % 2) : c_vector(p, index, r);
-  const char *name = is_small_table(p, instr) ? "lookup" : loads ? "gather" : "scatter";
+  const char *name = is_small_table(instr) ? "lookup" : loads ? "gather" : "scatter";
   return C_TEXT(p, "v_%s%u_by_%s(mem%u, %s, %u", name, size, ir_type_name(index->type), access->memory->id,
                 indices, access->scale);
 }

@@ -30,7 +30,7 @@ typedef struct {
   uint64_t *homes; // By variable: one more than its offset in the gang's scratch memory, if it has one.
 } c_printer;
 
-// The largest constant table that AVX-512 keeps in registers.
+// The largest constant table that is permuted in registers, not gathered.
 enum { C_TABLE_BYTES = 128 };
 
 // The lanes of a gang for this program, and the element size that its masks should have.

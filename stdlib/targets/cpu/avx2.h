@@ -46,3 +46,17 @@ MASKED(i64, 8, q)
 #define v_gather4_by_i32(from, at, scale, m) GATHER4(splat_i32(0), (const i32 *)from, at, m, scale)
 #define v_gather8_by_i32(from, at, scale, m) GATHER8(splat_i64(0), (const i64 *)from, at, m, scale)
 #define v_gather8_by_i64(from, at, scale, m) GATHER8_WIDE(splat_i64(0), (const i64 *)from, at, m, scale)
+
+// A table of four registers: permute each, then pick by two more bits of the index, moved into the sign.
+#define QUARTER(table, k, words) __builtin_ia32_permvarsi256(((const vi32 *)table)[k], words)
+#define LOOKUP(I, table, words, low, high)                                                                   \
+  v_select_##I(high, v_select_##I(low, QUARTER(table, 3, words), QUARTER(table, 2, words)),                  \
+               v_select_##I(low, QUARTER(table, 1, words), QUARTER(table, 0, words)))
+INLINE vi32 lookup4(const char *table, vi32 at) { return LOOKUP(i32, table, at, at << 28, at << 27); }
+INLINE vi64 lookup8(const char *table, vi64 at) {
+  const vi32 words = (vi32)X86_1(vi32, "vpshufd $0xa0,", at + at) + (vi32){0, 1, 0, 1, 0, 1, 0, 1};
+  return LOOKUP(i64, table, words, at << 61, at << 60);
+}
+#define v_lookup4_by_i32(table, at, scale, m) lookup4(table, at)
+#define v_lookup8_by_i64(table, at, scale, m) lookup8(table, at)
+#define v_lookup8_by_i32(table, at, scale, m) lookup8(table, X86_1(vi64, "vpmovzxdq", at))

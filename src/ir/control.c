@@ -81,7 +81,12 @@ static ir_instr *late_exit(const ir_body *body, const ir_instr *block) {
         last->target == block)
       return instr;
     if (instr->op == IR_LOOP) break;
-    rest += !is_free(instr) + ir_construct_size(instr);
+    rest += !is_free(instr);
+    if (!ir_is_construct(instr)) continue;
+    IR_WALK_INSIDE (inner, instr) {
+      rest += !is_free(inner);
+      if (rest > SHORT_REST) break;
+    }
   }
   return NULL;
 }

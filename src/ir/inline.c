@@ -6,9 +6,10 @@
 
 enum {
   ALWAYS_SMALL = 24,
+  LARGE = 300,
   GROWTH_BUDGET = 1200,     // Operations that the copies of one function may add.
   ROOMY_CALLER = 5000,      // Compilers take more than linear time over a function.
-  LARGEST_FUNCTION = 400000 // Instructions.
+  LARGEST_FUNCTION = 200000 // Instructions.
 };
 
 typedef struct {
@@ -55,12 +56,14 @@ static void inline_call(ir_module *module, ir_function *caller, ir_instr *call) 
 
 static void inline_into(ir_module *module, ir_function *caller, const callee_facts *facts) {
   size_t size = ir_function_size(caller);
+  // A long chain of small callers would copy its end again and again.
+  size_t largest = needs_its_caller(caller) ? ROOMY_CALLER : LARGE + 4 * size;
   for (ir_instr *instr = caller->body.first, *next = NULL; instr; instr = next) {
     next = ir_walk(instr);
     if (instr->op != IR_CALL) continue;
     const callee_facts *callee = &facts[instr->callee->id];
-    bool is_worth_it =
-        callee->size * (callee->calls - 1) <= GROWTH_BUDGET && size + callee->size <= ROOMY_CALLER;
+    bool is_worth_it = callee->size * (callee->calls - 1) <= GROWTH_BUDGET &&
+                       size + callee->size <= ROOMY_CALLER && callee->size <= largest;
     if (!callee->must_inline && callee->size > ALWAYS_SMALL && !is_worth_it) continue;
     if (caller->instr_count > LARGEST_FUNCTION)
       source_fail(module->pool, WEFT_ERROR_UNSUPPORTED, instr->at,

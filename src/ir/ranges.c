@@ -195,6 +195,10 @@ static ir_instr *simpler(const ranger *r, ir_builder *b, ir_instr *instr) {
   case IR_SEXT:
     return first->op == IR_NARROW && contains(whole(IR_I32), range_of(r, first->args[0])) ? first->args[0]
                                                                                           : NULL;
+  case IR_ULT: // In 32 bits, an unsigned index stays linear.
+    if (first->op != IR_ZEXT || first->args[0]->type != IR_I32 || y.low < 0 || y.high > INT32_MAX)
+      return NULL;
+    return ir_binary(b, IR_ULT, first->args[0], ir_convert(b, IR_NARROW, IR_I32, instr->args[1]));
   case IR_SMIN: return x.high <= y.low ? first : NULL;
   case IR_SMAX: return x.low >= y.high ? first : NULL;
   case IR_SDIV:

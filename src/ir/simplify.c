@@ -25,6 +25,8 @@ typedef struct {
   value_entry **buckets;
   size_t bucket_mask;
   LIST(step) trail;
+  LIST(const ir_variable *) assigned; // By the open constructs, the innermost last.
+  const ir_instr **listed_for;        // By variable: the construct that last listed it there.
   bool changed;
 } simplifier;
 
@@ -113,6 +115,20 @@ static void forget_variables_set_in(simplifier *s, const ir_instr *construct) {
   }
 }
 
+// Forgets the variables that the construct has assigned, which are listed from `first` on. It leaves each
+// there once, so that deep nesting does not make long lists.
+static void leave_construct(simplifier *s, const ir_instr *construct, size_t first) {
+  size_t kept = first;
+  for (size_t k = first; k < s->assigned.count; k++) {
+    const ir_variable *variable = s->assigned.items[k];
+    if (s->listed_for[variable->id] == construct) continue;
+    s->listed_for[variable->id] = construct;
+    s->assigned.items[kept++] = variable;
+    hold(s, variable, NULL);
+  }
+  s->assigned.count = kept;
+}
+
 // Returns whether it made a constant.
 static bool decide_condition(const simplifier *s, ir_builder *b, ir_instr *instr) {
   if (instr->op != IR_IF && instr->op != IR_CHECK && instr->op != IR_SELECT) return false;
@@ -146,10 +162,11 @@ static bool improve(simplifier *s, ir_instr *instr) {
 static void simplify_body(simplifier *s, ir_body *body, ir_instr *condition, bool holds);
 
 static void simplify_construct(simplifier *s, ir_instr *construct) {
+  size_t first = s->assigned.count;
   if (construct->op != IR_IF) {
     if (construct->op == IR_LOOP) forget_variables_set_in(s, construct);
     simplify_body(s, &construct->body, NULL, false);
-    forget_variables_set_in(s, construct);
+    leave_construct(s, construct, first);
     return;
   }
   simplify_body(s, &construct->body, construct->args[0], true);
@@ -157,7 +174,7 @@ static void simplify_construct(simplifier *s, ir_instr *construct) {
   if (!construct->otherwise.first && !ir_falls_through(&construct->body))
     learn(s, construct->args[0], false);
   else
-    forget_variables_set_in(s, construct);
+    leave_construct(s, construct, first);
 }
 
 static void simplify_body(simplifier *s, ir_body *body, ir_instr *condition, bool holds) {
@@ -170,7 +187,10 @@ static void simplify_body(simplifier *s, ir_body *body, ir_instr *condition, boo
     }
     if (is_repeatable(s, instr)) add_value(s, instr);
     if (instr->op == IR_GET) hold(s, instr->variable, instr);
-    if (instr->op == IR_SET) hold(s, instr->variable, instr->args[0]);
+    if (instr->op == IR_SET) {
+      hold(s, instr->variable, instr->args[0]);
+      LIST_PUSH(s->scratch, s->assigned, instr->variable);
+    }
     if (instr->op == IR_CHECK) learn(s, instr->args[0], true);
     if (ir_is_construct(instr)) simplify_construct(s, instr);
     done = instr;
@@ -185,6 +205,7 @@ bool ir_simplify(ir_program *program, ir_function *function) {
   s.bucket_mask = buckets - 1;
   s.buckets = ARENA_ARRAY(s.scratch, value_entry *, buckets);
   s.held = ARENA_ARRAY(s.scratch, ir_instr *, function->variables.count);
+  s.listed_for = ARENA_ARRAY(s.scratch, const ir_instr *, function->variables.count);
   simplify_body(&s, &function->body, NULL, false);
   arena_free(s.scratch);
   return s.changed;

@@ -70,6 +70,7 @@ static ir_instr *play_turn(const unroller *u, const ir_instr *loop) {
       maybe condition = value_of(u, instr->args[0]);
       if (condition.known && condition.bits) return instr;
     }
+    if (!ir_is_construct(instr)) continue;
     IR_WALK_INSIDE (inner, instr) {
       if (inner->op == IR_SET) u->variables[inner->variable->id].known = false;
     }

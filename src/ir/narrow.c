@@ -78,9 +78,6 @@ void ir_spread_private_memory(ir_program *program, uint32_t lanes) {
     IR_WALK (instr, module->functions.items[k]) {
       if (ir_is_access(instr))
         sizes[instr->access.memory->id] |= instr->access.scale | ir_cell_size(instr->access.cell);
-      // A fault's message gives the length that one item sees.
-      ir_site *site = instr->op == IR_CHECK ? instr->check.site : NULL;
-      if (site && site->memory) site->memory = arena_copy(module->pool, site->memory, sizeof *site->memory);
     }
   }
   for (size_t k = 0; k < module->memories.count; k++) {

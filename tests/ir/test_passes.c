@@ -104,7 +104,7 @@ static void loads_are_classified(void **state) {
   (void)state;
   // The loop is uniform inside a varying branch, and `j` varies only in its second life.
   census c = census_of(
-      KERNEL("", "int j; if (x[n * n + i - 1] > 0) { float s = 0; for (j = 0; j < n; j++) s += x[j];"
+      KERNEL("", "int j; if (x[n * n + i - 1] > 0) { float s = 0; for (j = 0; j < n; j++) s += x[j] * i;"
                  "j = s; out[i] = x[j]; }"));
   assert_int_equal(c.contiguous_loads, 1);
   assert_int_equal(c.uniform_loads, 1);

@@ -148,7 +148,7 @@ static const type *check_conversion(checker *k) {
   if (k->call->what.action == DO_CONVERT) {
     coerce(k, 0, type_vector(from->lanes == 1 ? type_promoted(from)->kind : from->kind, to->lanes));
   } else if (type_size(from) != type_size(to)) {
-    error_at(k->c, k->where, "`%s` needs a value of %u bytes, and a `%s` has %u", k->name, type_size(to),
+    error_at(k->c, k->where, "`%s` needs a value of %u bytes, but `%s` has %u", k->name, type_size(to),
              type_name(k->c->scratch, type_unqualified(k->c, from)), type_size(from));
   }
   return to;

@@ -135,11 +135,17 @@ expr *expr_cast(compiler *c, expr *e, const type *to, location where) {
   if (to->kind != TYPE_VOID && !with_pointer && !converts_implicitly(e->type, to))
     error_at(c, where, "cannot cast `%s` to `%s`%s", expr_type_name(c, e), type_name(c->scratch, to),
              conversion_hint(c, e->type, to));
+  // OpenCL 1.2, 6.2.2: true fills a vector of integers with ones.
+  if (e->type->kind == TYPE_BOOL && type_is_vector(to) && type_is_integer(to))
+    e = expr_unary(c, '-', e, where);
   return expr_new(c, EXPR_CONVERT, type_unqualified(c, to), where, e, NULL);
 }
 
 expr *expr_vector(compiler *c, const type *t, expr_list parts, location where) {
-  if (parts.count == 1) return expr_cast(c, parts.items[0], t, where);
+  if (parts.count == 1) {
+    expr *only = expr_value(c, parts.items[0]);
+    return expr_cast(c, only->type->kind == TYPE_BOOL ? expr_unary(c, '+', only, where) : only, t, where);
+  }
   size_t lanes = 0;
   for (size_t k = 0; k < parts.count; k++) {
     expr *part = expr_value(c, parts.items[k]);
@@ -147,6 +153,6 @@ expr *expr_vector(compiler *c, const type *t, expr_list parts, location where) {
     parts.items[k] = expr_coerce(c, part, type_vector(t->kind, part->type->lanes), "this part of the vector");
   }
   if (lanes != t->lanes)
-    error_at(c, where, "a `%s` needs %d values, not %zu", type_name(c->scratch, t), t->lanes, lanes);
+    error_at(c, where, "`%s` needs %d values, not %zu", type_name(c->scratch, t), t->lanes, lanes);
   return expr_with_arguments(c, EXPR_VECTOR, type_unqualified(c, t), where, parts);
 }

@@ -59,7 +59,7 @@ static expr *index_vector(compiler *c, expr *vector, expr *index, location where
   int64_t lane = 0;
   if (!constant_integer(c, index, &lane)) {
     if (lane < 0 || lane >= vector->type->lanes)
-      error_at(c, index->where, "a `%s` has no such component", expr_type_name(c, vector));
+      error_at(c, index->where, "`%s` has no such component", expr_type_name(c, vector));
     return swizzle(c, vector, &(uint8_t){(uint8_t)lane}, 1, where);
   }
   if (vector->kind == EXPR_SWIZZLE) vector = expr_cast(c, vector, vector->type, where);
@@ -119,7 +119,7 @@ expr *expr_member(compiler *c, expr *base, const token *field, location where) {
     uint8_t lanes[MAX_LANES];
     unsigned count = read_swizzle(field->text, base->type->lanes, lanes);
     if (!type_vector(base->type->kind, count))
-      error_at(c, field->where, "a `%s` has no component `%s`",
+      error_at(c, field->where, "`%s` has no component `%s`",
                type_name(c->scratch, type_unqualified(c, base->type)), field->text);
     return swizzle(c, expr_value(c, base), lanes, count, where);
   }

@@ -26,10 +26,13 @@ void pp_push_file(preprocessor *pp, const source_file *file, const char *path, l
     error_at(pp->c, where, "`%s` is not text in UTF-8: it has zero bytes, as UTF-16 does", file->name);
 
   // Positions start after a byte order mark, so that columns do not count it.
-  if (strncmp(file->bytes, "\xef\xbb\xbf", 3) == 0) {
+  size_t marks = 0;
+  while (strncmp(file->bytes + marks, "\xef\xbb\xbf", 3) == 0) marks += 3;
+  if (marks) {
     source_file *trimmed = arena_copy(pp->c->module->pool, file, sizeof *file);
-    trimmed->bytes += 3;
-    trimmed->length -= 3;
+    pp->source_bytes -= file->length;
+    trimmed->bytes += marks;
+    trimmed->length -= marks;
     pp_push_file(pp, trimmed, path, where);
     return;
   }

@@ -43,8 +43,7 @@ static void apply_conversion(lowering *l, const expr *e, value *v) {
   const type *from = e->left->type, *to = e->type;
   if (to->kind == TYPE_VOID) return;
   for (unsigned k = 0; k < from->lanes; k++) v->lane[k] = lower_convert(l, v->lane[k], from, to);
-  if (from->kind == TYPE_BOOL && type_is_vector(to) && type_is_integer(to))
-    v->lane[0] = lower_truth_value(l, lower_truth(l, v->lane[0]), to);
+
   for (unsigned k = from->lanes; k < to->lanes; k++) v->lane[k] = v->lane[0];
 }
 

@@ -62,6 +62,17 @@ ir_function *need_function(compiler *c, symbol *function, location use) {
   return function->lowered = lowered;
 }
 
+// Folding leaves its operands behind, and an unused 0.5 must not make a kernel need doubles.
+static void drop_unused_constants(compiler *c, ir_function *function) {
+  bool *is_used = ARENA_ARRAY(c->scratch, bool, function->instr_count);
+  IR_WALK (instr, function)
+    for (uint32_t k = 0; k < instr->count; k++) is_used[instr->args[k]->id] = true;
+  for (ir_instr *instr = function->body.first, *next = NULL; instr; instr = next) {
+    next = ir_walk(instr);
+    if (instr->op == IR_CONST && !is_used[instr->id]) ir_remove(instr);
+  }
+}
+
 static void lower_function(compiler *c, const symbol *function) {
   lowering l = {.c = c, .b = ir_builder_at_end(c->module, function->lowered), .function = function};
   const signature *s = function->type->signature;
@@ -77,6 +88,7 @@ static void lower_function(compiler *c, const symbol *function) {
     place_store(&l, &home, &v);
   }
   lower_statement(&l, function->body);
+  drop_unused_constants(c, function->lowered);
   c->instruction_count += function->lowered->instr_count;
 }
 

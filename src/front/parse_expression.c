@@ -243,7 +243,7 @@ expr *parse_conditional(parser *p) {
   parser_descend(p);
   expr *e = parse_binary(p, 1);
   if (parser_accept(p, '?')) {
-    location where = p->previous;
+    location where = p->previous.where;
     expr *if_true = parse_expression(p);
     parser_expect(p, ':');
     e = expr_conditional(p->c, e, if_true, parse_conditional(p), where);
@@ -273,7 +273,7 @@ expr *parse_assignment(parser *p) {
 expr *parse_expression(parser *p) {
   expr *e = parse_assignment(p);
   while (parser_accept(p, ',')) {
-    location where = p->previous;
+    location where = p->previous.where;
     e = expr_binary(p->c, ',', e, parse_assignment(p), where);
   }
   return e;

@@ -14,7 +14,7 @@ typedef LIST(level) cursor;
 static int64_t parse_object(parser *p, initialiser *out, const type *t, uint32_t offset);
 
 static void add_part(parser *p, initialiser *out, const type *t, uint32_t offset, expr *value) {
-  value = expr_coerce(p->c, value, t, "what this initialises");
+  value = expr_coerce(p->c, value, t, "the target");
   LIST_PUSH(p->c->scratch, out->parts, (initial_value){offset, value});
 }
 
@@ -141,7 +141,7 @@ static int64_t parse_aggregate(parser *p, initialiser *out, const type *t, uint3
 
 // Lanes that the braces leave out are zero.
 static void parse_vector(parser *p, initialiser *out, const type *t, uint32_t offset) {
-  location where = p->previous;
+  location where = p->previous.where;
   expr_list parts = {0};
   size_t lanes = 0;
   while (p->token.kind != '}') {
@@ -171,7 +171,7 @@ static int64_t parse_object(parser *p, initialiser *out, const type *t, uint32_t
   } else if (type_is_aggregate(t) && !takes_string(p, t)) {
     length = parse_aggregate(p, out, t, offset);
   } else if (p->token.kind == '}') {
-    add_part(p, out, t, offset, expr_constant(p->c, type_scalar(TYPE_INT), 0, p->previous));
+    add_part(p, out, t, offset, expr_constant(p->c, type_scalar(TYPE_INT), 0, p->previous.where));
   } else {
     length = parse_object(p, out, t, offset);
     parser_accept(p, ',');

@@ -131,7 +131,8 @@ static const type *parse_typeof(parser *p) {
   parser_take(p);
   parser_expect(p, '(');
   const type *t = starts_type(&p->token) ? parse_type_name(p) : parse_expression(p)->type;
-  if (t->sized_by) error_at(p->c, p->previous, "an array that is sized at launch must be declared directly");
+  if (t->sized_by)
+    error_at(p->c, p->previous.where, "an array that is sized at launch must be declared directly");
   parser_expect(p, ')');
   return t;
 }

@@ -90,7 +90,7 @@ static _Noreturn void refuse_stray(parser *p) {
 
 token parser_take(parser *p) {
   token taken = p->token;
-  p->previous = taken.where;
+  p->previous = taken;
   p->token = *parser_peek(p);
   p->has_ahead = false;
   p->unroll = p->pragmas_ahead.unroll;
@@ -107,16 +107,19 @@ bool parser_accept(parser *p, int kind) {
 
 void parser_expected(parser *p, const char *what) {
   if (p->token.kind == TOKEN_END)
-    error_at(p->c, p->previous, "expected %s after this, but the source ends", what);
-  if (p->token.name && p->token.name->keyword && strcmp(what, "a name") == 0)
-    error_at(p->c, p->token.where, "expected a name, but `%s` is a keyword", p->token.text);
+    error_at(p->c, p->previous.where, "expected %s after this, but the source ends", what);
+  // A keyword that was meant as a name may have been taken as a qualifier.
+  const token *word =
+      p->previous.kind >= KEYWORD_PRIVATE && p->previous.kind <= KEYWORD_KERNEL ? &p->previous : &p->token;
+  if (word->name && word->name->keyword && strcmp(what, "a name") == 0)
+    error_at(p->c, word->where, "expected a name, but `%s` is a keyword", word->text);
   error_at(p->c, p->token.where, "expected %s before `%.80s`", what, p->token.text);
 }
 
 token parser_expect(parser *p, int kind) {
   if (p->token.kind == kind) return parser_take(p);
-  if (kind == ';' && p->token.where.at.line != p->previous.at.line)
-    error_at(p->c, p->previous, "expected `;` after this");
+  if (kind == ';' && p->token.where.at.line != p->previous.where.at.line)
+    error_at(p->c, p->previous.where, "expected `;` after this");
   parser_expected(p,
                   kind == TOKEN_NAME ? "a name" : arena_format(p->c->scratch, "`%s`", token_spelling(kind)));
 }

@@ -91,7 +91,7 @@ typedef struct {
   translation_unit *unit;
   token token, ahead;
   bool has_ahead;
-  location previous; // Of the last token that was taken.
+  token previous; // The last that was taken.
   pp_pragmas pragmas_ahead;
   uint32_t unroll; // From a pragma just before `token`.
   bool may_fuse;

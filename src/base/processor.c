@@ -16,8 +16,6 @@ bool processor_has_avx512(void) {
          __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
 }
 
-const char *processor_architecture(void) { return "x86_64"; }
-
 void processor_model(char out[PROCESSOR_MODEL_SIZE]) {
   const unsigned first_brand_leaf = 0x80000002;
   unsigned words[13] = {0};
@@ -27,7 +25,7 @@ void processor_model(char out[PROCESSOR_MODEL_SIZE]) {
   int length = (int)strlen(brand);
   while (length && brand[length - 1] == ' ') length--;
   (void)snprintf(out, PROCESSOR_MODEL_SIZE, "%.*s", length ? length : PROCESSOR_MODEL_SIZE,
-                 length ? brand : processor_architecture());
+                 length ? brand : "x86_64");
 }
 
 bool processor_has_default_floats(void) {
@@ -40,12 +38,8 @@ bool processor_has_default_floats(void) {
 bool processor_has_avx2(void) { return false; }
 bool processor_has_avx512(void) { return false; }
 
-void processor_model(char out[PROCESSOR_MODEL_SIZE]) {
-  (void)snprintf(out, PROCESSOR_MODEL_SIZE, "%s", processor_architecture());
-}
-
 #if defined(__aarch64__)
-const char *processor_architecture(void) { return "aarch64"; }
+void processor_model(char out[PROCESSOR_MODEL_SIZE]) { memcpy(out, "aarch64", sizeof "aarch64"); }
 
 bool processor_has_default_floats(void) {
   uint64_t control = 0;
@@ -53,7 +47,7 @@ bool processor_has_default_floats(void) {
   return control == 0;
 }
 #else
-const char *processor_architecture(void) { return "unknown"; }
+void processor_model(char out[PROCESSOR_MODEL_SIZE]) { memcpy(out, "unknown", sizeof "unknown"); }
 bool processor_has_default_floats(void) { return false; }
 #endif
 

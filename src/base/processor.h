@@ -8,9 +8,6 @@
 bool processor_has_avx2(void);
 bool processor_has_avx512(void);
 
-// Such as "x86_64".
-const char *processor_architecture(void);
-
 enum { PROCESSOR_MODEL_SIZE = 49 };
 // The maker's name for it, or else its architecture.
 void processor_model(char out[PROCESSOR_MODEL_SIZE]);

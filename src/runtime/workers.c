@@ -87,11 +87,13 @@ static void run(task *it) {
   lane->is_busy = false;
 }
 
-static void watch(double since) {
-  workers.has_watcher = true;
-  graph_poll(true);
-  if (!next_task() && !workers.are_stopping) beacon_pause(&workers.work, since, true);
-  workers.has_watcher = false;
+static void watch(void) {
+  for (double since = clock_now(); needs_watcher() && !next_task() && !workers.are_stopping;) {
+    workers.has_watcher = true;
+    graph_poll(true);
+    if (!next_task()) beacon_pause(&workers.work, since, true);
+    workers.has_watcher = false;
+  }
 }
 
 static void *work(void *context) {
@@ -103,7 +105,7 @@ static void *work(void *context) {
       run(it);
       idle_since = clock_now();
     } else if (needs_watcher()) {
-      watch(idle_since);
+      watch();
     } else {
       beacon_pause(&workers.work, idle_since, false);
     }

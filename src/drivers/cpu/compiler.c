@@ -13,6 +13,8 @@ enum { MAX_LIBRARY_BYTES = 256 << 20, MAX_LOG_BYTES = 16 << 20, SHOWN_LOG_BYTES 
 
 // ---- Finding it, without starting it ----
 
+static bool is_named_clang(const char *path) { return strstr(strrchr(path, '/'), "clang") != NULL; }
+
 // Every word that names a program counts, because the first may be a wrapper such as ccache.
 static bool identify(arena *pool, const char *command, cpu_compiler *out) {
   const char **words = process_split(pool, command);
@@ -29,7 +31,7 @@ static bool identify(arena *pool, const char *command, cpu_compiler *out) {
     if (!resolved || !file_inspect(resolved, &status)) continue;
     text_format(&identity, "%s %" PRIu64 " %" PRId64 "\n", resolved, status.size,
                 (int64_t)(status.modified * 1e6));
-    out->is_clang |= strstr(strrchr(resolved, '/'), "clang") != NULL;
+    out->is_clang |= is_named_clang(program) || is_named_clang(resolved);
   }
 #ifdef __APPLE__
   out->is_clang |= strncmp(path, "/usr/bin/", strlen("/usr/bin/")) == 0;
@@ -108,7 +110,10 @@ static void build_and_load(void *context) {
 static void plan_build(build *job, const cpu_compiler *compiler, c_isa isa) {
   static const char *const library_flags[] = {"-shared", "-fPIC", NULL};
   const char *const *parts[] = {compiler->command, emit_c_flags(isa, compiler->is_clang), library_flags};
-  const char *facts[] = {"cpu", processor_architecture(), compiler->identity, job->source};
+  // The model matters where the user adds -march=native, and machines share a home folder.
+  char model[PROCESSOR_MODEL_SIZE];
+  processor_model(model);
+  const char *facts[] = {"cpu", model, compiler->identity, job->source};
   sha256 hash = sha256_start();
   for (size_t i = 0; i < COUNT_OF(facts); i++) sha256_add_string(&hash, facts[i]);
   for (size_t i = 0; i < COUNT_OF(parts); i++) {

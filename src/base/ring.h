@@ -33,7 +33,11 @@ static inline void ring_remove(ring *link) {
 // Removes the first member and gives it, or NULL.
 static inline void *ring_take(ring *head) {
   void *first = ring_next(head);
-  if (first) ring_remove(head->next);
+  if (!first) return NULL;
+  ring *link = head->next;
+  head->next = link->next;
+  head->next->previous = head;
+  link->next = link->previous = NULL;
   return first;
 }
 

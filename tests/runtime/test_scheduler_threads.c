@@ -131,6 +131,37 @@ static void allocation_waits_for_released_buffers(void **state) {
                WEFT_ERROR_MEMORY, "the mock is full");
 }
 
+// The pages are never touched.
+static void released_buffers_do_not_pile_up(void **state) {
+  (void)state;
+  gate *closed = gate_close(NULL);
+  weft_status status = WEFT_OK;
+  int made = 0;
+  interrupt_after(1);
+  for (; made < 100 && status == WEFT_OK; made += status == WEFT_OK) {
+    weft_buffer *x = NULL;
+    status = weft_buffer_create(device_named("cpu"), WEFT_U8, 1, (int64_t[]){8 << 20}, NULL, &x);
+    if (x) ASSERT_OK(weft_enqueue_fill(NULL, x, 0, 1, weft_arg_int(1), closed->events, NULL));
+    weft_buffer_release(x);
+  }
+  weft_set_interrupt_handler(NULL, NULL);
+  assert_int_equal(status, WEFT_ERROR_CANCELLED);
+  assert_int_equal(made, 128 / 8 + 1);
+}
+
+static bool use_weft_and_open(void *closed) {
+  ASSERT_HOLDS(BUFFER(device_named("mock"), int32_t, 3), int32_t, 3);
+  gate_open(closed, WEFT_OK);
+  return false;
+}
+
+static void the_interrupt_handler_may_call_weft(void **state) {
+  (void)state;
+  gate *closed = gate_close(NULL);
+  weft_set_interrupt_handler(use_weft_and_open, closed);
+  ASSERT_OK(weft_event_wait(closed->events[0]));
+}
+
 static void higher_priority_goes_first(void **state) {
   (void)state;
   weft_device *cpu = device_named("cpu");
@@ -257,6 +288,8 @@ int main(void) {
       cmocka_unit_test(a_copy_between_gpus_times_both_halves),
       cmocka_unit_test(pending_work_is_bounded),
       cmocka_unit_test(allocation_waits_for_released_buffers),
+      cmocka_unit_test(released_buffers_do_not_pile_up),
+      cmocka_unit_test(the_interrupt_handler_may_call_weft),
       cmocka_unit_test(higher_priority_goes_first),
       cmocka_unit_test(threads_run_random_programs),
       cmocka_unit_test(nothing_is_left_behind),

@@ -9,8 +9,9 @@ enum {
   MAX_SOURCE_BYTES = 32 << 20, // Each #include counts again.
   MAX_INCLUDES = 10000,
   MAX_INCLUDE_DEPTH = 100,
-  MAX_TOKENS = 4000000, // Those that reach the parser, and separately those that macros copy.
-  MAX_NESTING = 256,    // Of brackets, statements and macro arguments.
+  MAX_TOKENS = 4000000,  // Those that reach the parser, and separately those that macros copy.
+  MAX_WORD_BYTES = 4096, // Of a name or a number.
+  MAX_NESTING = 256,     // Of brackets, statements and macro arguments.
   MAX_EXPRESSION_DEPTH = 512,
   MAX_TYPE_DEPTH = 64,
   MAX_LIST = 1024, // Parameters, members, or overloads of a name.

@@ -66,7 +66,7 @@ static expr *pointer_binary(compiler *c, int op, expr *left, expr *right, locati
     return operation(c, EXPR_BINARY, op, type_scalar(TYPE_INT), expr_convert(c, left, number),
                      expr_convert(c, right, number), where);
 
-  if (pointee->kind != TYPE_VOID && !type_is_complete(pointee))
+  if (pointee->sized_by || (pointee->kind != TYPE_VOID && !type_is_complete(pointee)))
     error_at(c, where, "the size of `%s` is not known", type_name(c->scratch, pointee));
   if (op == '-' && both && type_compatible(pointee, right->type->base))
     return operation(c, EXPR_BINARY, op, number, left, right, where);

@@ -298,6 +298,11 @@ static void take_stray(lexer *l) {
   }
 }
 
+static void check_word(const lexer *l, const token *t) {
+  if (l->spelling->length > MAX_WORD_BYTES)
+    limit_at(l->c, t->where, MAX_WORD_BYTES, "bytes in a name or number");
+}
+
 token lexer_next(lexer *l, bool within_line) {
   token t = {.starts_line = l->at.offset == 0, .text = ""};
   skip_space(l, within_line, &t);
@@ -308,8 +313,10 @@ token lexer_next(lexer *l, bool within_line) {
   if (starts_number(l)) {
     t.kind = TOKEN_NUMBER;
     take_number(l);
+    check_word(l, &t);
   } else if (take_name_characters(l)) {
     while (take_name_characters(l)) continue;
+    check_word(l, &t);
     t.kind = TOKEN_NAME;
     t.name = name_intern(l->names, l->spelling->bytes, l->spelling->length);
     t.text = t.name->text;

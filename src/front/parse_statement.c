@@ -232,6 +232,7 @@ static stmt *parse_jump(parser *p, stmt_kind kind) {
   } else if (kind == STMT_BREAK) {
     s->target = p->breakable;
     if (!s->target) error_at(p->c, s->where, "this `break` is not inside a loop or a `switch`");
+    s->target->has_break = true;
   } else {
     s->target = p->loop;
     if (!s->target) error_at(p->c, s->where, "this `continue` is not inside a loop");
@@ -291,10 +292,30 @@ static stmt *parse_statement(parser *p) {
   return s;
 }
 
+// Whether control may run past the end of the statement, judged by its shape alone.
+static bool may_finish(const stmt *s) {
+  for (; s && s->kind == STMT_IF; s = s->otherwise)
+    if (may_finish(s->body)) return true;
+  if (!s || s->has_break) return true;
+  if (s->kind == STMT_SWITCH) return !s->label || may_finish(s->body);
+  if (s->kind == STMT_LOOP) {
+    if (!s->value || (s->value->kind == EXPR_CONSTANT && s->value->bits)) return false;
+    return !s->tests_last || s->has_continue || may_finish(s->body);
+  }
+  if (s->kind != STMT_BLOCK) return s->kind < STMT_GOTO;
+  bool is_reached = true;
+  for (const stmt *item = s->body; item; item = item->next)
+    is_reached = item->kind == STMT_LABEL || (is_reached && may_finish(item));
+  return is_reached;
+}
+
 stmt *parse_function_body(parser *p, symbol *function) {
   p->function = function;
   stmt *body = parse_block(p);
   p->function = NULL;
+  if (function->type->base->kind != TYPE_VOID && may_finish(body))
+    warning_at(p->c, p->previous.where, "`%s` may reach its end without returning a value",
+               function->name->text);
   for (size_t k = 0; k < p->labels.count; k++) {
     const label *used = p->labels.items[k];
     if (!used->is_defined)

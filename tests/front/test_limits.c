@@ -74,6 +74,8 @@ static void growth(void **state) {
                         "TWICE(", "1", ")", 40, ")"),
                  "tokens in macro");
   assert_refused(nested("#define JOIN(x) x##x\n#define TWICE(x) JOIN(x)\n", "TWICE(", "a", ")", 40, ""),
+                 "bytes in a name");
+  assert_refused(nested("#define TEXT(x) #x\n#define QUOTE(x) TEXT(x)\n", "QUOTE(", "a", ")", 40, ""),
                  "bytes made by macros");
   assert_refused("int x[1 << 20][1 << 20];", "bytes in an array");
   assert_refused("int x[] = {[1L << 40] = 1};", "bytes in an array");

@@ -53,9 +53,14 @@ static void ranges_and_buffers_pass_32_bits(void **state) {
   ASSERT_OK(
       LAUNCH(kernel_in(module, "count"), range_1d(n, 512), weft_arg_buffer(copy), weft_arg_buffer(total)));
   ASSERT_HOLDS(total, int32_t, 0);
-  uint8_t last = 0;
-  ASSERT_OK(weft_buffer_read(x, n - 1, 1, &last));
-  assert_int_equal(last, (n - 1) % 251 + 3);
+
+  uint8_t *bytes = contents_of(x);
+  assert_int_equal(bytes[n - 1], (n - 1) % 251 + 3);
+  bytes[n - 3] = 1;
+  ASSERT_OK(weft_buffer_write(copy, 0, n, bytes));
+  ASSERT_OK(weft_enqueue_fill(NULL, copy, n - 2, 2, weft_arg_int(2), NULL, NULL));
+  ASSERT_OK(weft_buffer_read(copy, n - 3, 3, bytes));
+  assert_memory_equal(bytes, "\1\2\2", 3);
   ASSERT_FAILS(LAUNCH(kernel_in(module, "mark"), range_1d(n + 1, 0), weft_arg_buffer(x)), WEFT_ERROR_FAULT,
                "item 4294968297");
 }

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { LOG_BYTES = IR_LOG_WORDS * 8, PART_BYTES = 1 << 30 };
+enum { LOG_BYTES = IR_LOG_WORDS * 8, SAMPLE_BYTES = 16 << 20 };
 
 typedef struct {
   opencl_device *device;
@@ -82,36 +82,49 @@ static cl_int follow_work(opencl_fence *fence, cl_int result) {
   return opencl.clRetainEvent(*kept);
 }
 
-static cl_int transfer_part(opencl_fence *fence, size_t done, size_t size) {
+static cl_int fill_directly(opencl_fence *fence, cl_mem buffer, size_t offset, size_t size) {
+  const driver_command *c = fence->command;
+  return follow_work(fence, opencl.clEnqueueFillBuffer(fence->stream->queue, buffer, &c->pattern,
+                                                       c->pattern_size, offset, size, IN_TURN(fence)));
+}
+
+static cl_int copy(opencl_fence *fence, cl_mem to, size_t to_offset, cl_mem from, size_t from_offset,
+                   size_t size) {
+  return follow_work(fence, opencl.clEnqueueCopyBuffer(fence->stream->queue, from, to, from_offset, to_offset,
+                                                       size, IN_TURN(fence)));
+}
+
+// NVIDIA's driver fills the wrong bytes, or crashes, past 2 GiB. There a filled sample is copied instead.
+static cl_int fill(opencl_fence *fence, cl_mem to, size_t offset, size_t size) {
+  if (offset + size <= INT32_MAX) return fill_directly(fence, to, offset, size);
+  size_t part = size < SAMPLE_BYTES ? size : SAMPLE_BYTES;
+  cl_int result = CL_SUCCESS;
+  cl_mem sample =
+      opencl.clCreateBuffer(fence->stream->device->context, CL_MEM_READ_WRITE, part, NULL, &result);
+  if (result != CL_SUCCESS) return result;
+  result = fill_directly(fence, sample, 0, part);
+  for (size_t done = 0; done < size && result == CL_SUCCESS; done += part)
+    result = copy(fence, to, offset + done, sample, 0, size - done < part ? size - done : part);
+  opencl.clReleaseMemObject(sample);
+  return result;
+}
+
+static cl_int transfer(opencl_fence *fence) {
   const driver_command *c = fence->command;
   cl_command_queue queue = fence->stream->queue;
   cl_mem to = opencl_buffer(&c->to);
   cl_mem from = opencl_buffer(&c->from);
-  size_t to_offset = c->to_offset + done;
-  size_t from_offset = c->from_offset + done;
   switch (c->operation) {
   case DRIVER_UPLOAD:
-    return opencl.clEnqueueWriteBuffer(queue, to, false, to_offset, size, (char *)c->from.host + from_offset,
-                                       IN_TURN(fence));
+    return follow_work(fence,
+                       opencl.clEnqueueWriteBuffer(queue, to, false, c->to_offset, c->size,
+                                                   (char *)c->from.host + c->from_offset, IN_TURN(fence)));
   case DRIVER_DOWNLOAD:
-    return opencl.clEnqueueReadBuffer(queue, from, false, from_offset, size, (char *)c->to.host + to_offset,
-                                      IN_TURN(fence));
-  case DRIVER_COPY:
-    return opencl.clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size, IN_TURN(fence));
-  default:
-    return opencl.clEnqueueFillBuffer(queue, to, &c->pattern, c->pattern_size, to_offset, size,
-                                      IN_TURN(fence));
+    return follow_work(fence, opencl.clEnqueueReadBuffer(queue, from, false, c->from_offset, c->size,
+                                                         (char *)c->to.host + c->to_offset, IN_TURN(fence)));
+  case DRIVER_COPY: return copy(fence, to, c->to_offset, from, c->from_offset, c->size);
+  default: return fill(fence, to, c->to_offset, c->size);
   }
-}
-
-// In parts, since NVIDIA's driver silently takes the size of a fill modulo 2^32.
-static cl_int transfer(opencl_fence *fence) {
-  size_t size = fence->command->size;
-  cl_int result = CL_SUCCESS;
-  for (size_t done = 0; done < size && result == CL_SUCCESS; done += PART_BYTES)
-    result =
-        follow_work(fence, transfer_part(fence, done, size - done < PART_BYTES ? size - done : PART_BYTES));
-  return result;
 }
 
 static cl_int make_zeroed(opencl_fence *fence, cl_mem *buffer, size_t size) {

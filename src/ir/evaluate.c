@@ -106,14 +106,18 @@ static uint64_t saturate(ir_type type, bool is_signed, double x) {
 
 static double maths(ir_math math, double x, double y) {
   static double (*const simple[IR_MATH_COUNT])(double) = {
-      [IR_MATH_ACOS] = acos,   [IR_MATH_ACOSH] = acosh, [IR_MATH_ASIN] = asin,    [IR_MATH_ASINH] = asinh,
-      [IR_MATH_ATAN] = atan,   [IR_MATH_ATANH] = atanh, [IR_MATH_CBRT] = cbrt,    [IR_MATH_COS] = cos,
-      [IR_MATH_COSH] = cosh,   [IR_MATH_ERF] = erf,     [IR_MATH_ERFC] = erfc,    [IR_MATH_EXP] = exp,
-      [IR_MATH_EXP2] = exp2,   [IR_MATH_EXPM1] = expm1, [IR_MATH_LOG] = log,      [IR_MATH_LOG10] = log10,
-      [IR_MATH_LOG1P] = log1p, [IR_MATH_LOG2] = log2,   [IR_MATH_SIN] = sin,      [IR_MATH_SINH] = sinh,
-      [IR_MATH_TAN] = tan,     [IR_MATH_TANH] = tanh,   [IR_MATH_TGAMMA] = tgamma};
+      [IR_MATH_ACOS] = acos, [IR_MATH_ACOSH] = acosh, [IR_MATH_ASIN] = asin,    [IR_MATH_ASINH] = asinh,
+      [IR_MATH_ATAN] = atan, [IR_MATH_ATANH] = atanh, [IR_MATH_COSH] = cosh,    [IR_MATH_ERF] = erf,
+      [IR_MATH_ERFC] = erfc, [IR_MATH_EXP] = exp,     [IR_MATH_EXP2] = exp2,    [IR_MATH_EXPM1] = expm1,
+      [IR_MATH_LOG] = log,   [IR_MATH_LOG10] = log10, [IR_MATH_LOG1P] = log1p,  [IR_MATH_LOG2] = log2,
+      [IR_MATH_SINH] = sinh, [IR_MATH_TANH] = tanh,   [IR_MATH_TGAMMA] = tgamma};
   int sign = 0;
   switch (math) {
+  // In doubles, glibc's versions of these four can miss OpenCL's bounds.
+  case IR_MATH_CBRT: return (double)cbrtl(x);
+  case IR_MATH_COS: return (double)cosl(x);
+  case IR_MATH_SIN: return (double)sinl(x);
+  case IR_MATH_TAN: return (double)tanl(x);
   case IR_MATH_ATAN2: return atan2(x, y);
   case IR_MATH_EXP10: return pow(10, x);
   case IR_MATH_FMOD: return fmod(x, y);

@@ -42,10 +42,10 @@ CUresult cuda_allocate(const cuda_device *device, size_t size, CUdeviceptr *out)
 void cuda_free(const cuda_device *device, CUdeviceptr address);
 
 weft_status cuda_create_stream(driver_device *device, driver_stream_options options, driver_stream **out);
-void cuda_release_stream(driver_stream *stream);
-weft_status cuda_submit(driver_stream *stream, const driver_command *command, driver_fence *const *after,
+void cuda_release_stream(driver_stream *base);
+weft_status cuda_submit(driver_stream *base, const driver_command *command, driver_fence *const *after,
                         size_t after_count, driver_fence **out);
-weft_status cuda_poll(driver_fence *fence, bool *done);
-void cuda_release_fence(driver_fence *fence);
+weft_status cuda_poll(driver_fence *base, bool *done);
+void cuda_release_fence(driver_fence *base);
 
 #endif

@@ -43,13 +43,13 @@ weft_status opencl_status(cl_int result, const char *doing);
 cl_mem opencl_buffer(const driver_memory *memory);
 
 weft_status opencl_compile(driver_device *device, const driver_request *request, driver_code **out);
-void opencl_release_code(driver_device *device, driver_code *code);
+void opencl_release_code(driver_device *device, driver_code *base);
 
-weft_status opencl_create_stream(driver_device *device, driver_stream_options options, driver_stream **out);
-void opencl_release_stream(driver_stream *stream);
+weft_status opencl_create_stream(driver_device *base, driver_stream_options options, driver_stream **out);
+void opencl_release_stream(driver_stream *base);
 weft_status opencl_submit(driver_stream *stream, const driver_command *command, driver_fence *const *after,
                           size_t after_count, driver_fence **out);
-weft_status opencl_poll(driver_fence *fence, bool *done);
-void opencl_release_fence(driver_fence *fence);
+weft_status opencl_poll(driver_fence *base, bool *done);
+void opencl_release_fence(driver_fence *base);
 
 #endif

@@ -53,6 +53,7 @@ void enter_scratch(void) {
   assert_int_equal(chdir(test_folder()), 0);
   at_test_end(leave_scratch, NULL);
   assert_int_equal(nftw(PROJECT_ROOT "/tests/cli/data", copy_here, 4, 0), 0);
+  test_variable("LSAN_OPTIONS", "suppressions=leaks.txt:print_suppressions=0");
 }
 
 const outcome *weft(const char *format, ...) {

@@ -84,7 +84,7 @@ _Noreturn void builtin_refuse_unknown(compiler *c, const name *called, location 
 
 // The arguments are values.
 expr *builtin_check(compiler *c, const name *called, expr_list arguments, location where);
-// Sets the call's format, and gives the operands: long or double scalars or vectors.
-expr_list builtin_check_printf(compiler *c, builtin_call *call, expr_list arguments, location where);
+// Gives one or more calls, whose operands are longs or doubles, or else one pointer to a string.
+expr *builtin_check_printf(compiler *c, const builtin_call *call, expr_list arguments, location where);
 
 #endif

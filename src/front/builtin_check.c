@@ -211,7 +211,7 @@ expr *builtin_check(compiler *c, const name *called, expr_list arguments, locati
   else if (action == DO_SHUFFLE)
     result = check_shuffle(&k);
   else if (action == DO_PRINT)
-    k.arguments = builtin_check_printf(c, k.call, arguments, where);
+    return builtin_check_printf(c, k.call, arguments, where);
   else
     return check_nan(&k);
 

@@ -60,12 +60,10 @@ static conversion read_conversion(compiler *c, const char **next, location where
   return result;
 }
 
-static void add_string(compiler *c, text *out, const conversion *how, const expr *argument) {
-  const char *string = literal_text(argument);
-  if (!string) error_at(c, argument->where, "`%%s` needs a string literal");
+static void add_literal(text *out, const conversion *how, const char *string) {
   int length = (int)strlen(string);
   if (how->has_precision && how->precision < length) length = how->precision;
-  count_data(c, (size_t)length + (size_t)how->width, argument->where);
+
   int padding = how->width > length ? how->width - length : 0;
   text_format(out, "%*s", how->pads_right ? 0 : padding, "");
   for (int k = 0; k < length; k++)
@@ -90,39 +88,78 @@ static expr *operand_for(compiler *c, const conversion *how, expr *argument) {
   return expr_convert(c, argument, type_vector(TYPE_LONG, t->lanes));
 }
 
-expr_list builtin_check_printf(compiler *c, builtin_call *call, expr_list arguments, location where) {
+// The calls so far, and the one that is being put together.
+typedef struct {
+  compiler *c;
+  const builtin_call *model;
+  location where;
+  expr *done;
+  text format;
+  expr_list operands;
+  uint32_t count;
+} printer;
+
+static void finish_call(printer *p) {
+  builtin_call *call = arena_copy(p->c->scratch, p->model, sizeof *call);
+  call->format = (ir_format){text_string(&p->format), p->count};
+  expr *e = expr_with_arguments(p->c, EXPR_BUILTIN, type_scalar(TYPE_INT), p->where, p->operands);
+  e->call = call;
+  *p = (printer){p->c, p->model, p->where, p->done ? expr_binary(p->c, ',', p->done, e, p->where) : e,
+                 .format = {.pool = p->format.pool}};
+}
+
+// A format holds only constant text, so any other string is a call of its own, made for each character.
+static void add_string(printer *p, const conversion *how, expr *argument) {
+  const char *string = literal_text(argument);
+  if (string) {
+    count_data(p->c, strlen(string) + (size_t)how->width, argument->where);
+    add_literal(&p->format, how, string);
+    return;
+  }
+  const type *t = argument->type;
+  if (t->kind != TYPE_POINTER || !type_is_scalar_integer(t->base) || type_size(t->base) != 1)
+    error_at(p->c, argument->where, "`%%s` cannot show `%s`", expr_type_name(p->c, argument));
+  if (how->width || how->has_precision)
+    error_at(p->c, argument->where, "`%%s` with a width or a precision needs a string literal");
+  finish_call(p);
+  text_add(&p->format, "%c");
+  p->count = 1;
+  LIST_PUSH(p->c->scratch, p->operands, argument);
+  finish_call(p);
+}
+
+static void add_number(printer *p, const conversion *how, expr *argument) {
+  LIST_PUSH(p->c->scratch, p->operands, operand_for(p->c, how, argument));
+  for (int lane = 0; lane < how->lanes; lane++, p->count++) {
+    if (how->letter == 'p')
+      text_add(&p->format, "0x%x");
+    else
+      text_format(&p->format, "%s%.*s%c", lane ? "," : "", (int)(how->end - how->start), how->start,
+                  how->letter);
+  }
+}
+
+expr *builtin_check_printf(compiler *c, const builtin_call *call, expr_list arguments, location where) {
   const char *next = arguments.count ? literal_text(arguments.items[0]) : NULL;
   if (!next) error_at(c, where, "the first argument of `printf` must be a string literal");
-  where = arguments.items[0]->where;
-  count_data(c, strlen(next), where);
-  text out = {.pool = c->module->pool};
-  expr_list operands = {0};
+  location format_at = arguments.items[0]->where;
+  count_data(c, strlen(next), format_at);
+  printer p = {c, call, where, .format = {.pool = c->module->pool}};
   size_t used = 1;
   while (*next) {
     size_t plain = strncmp(next, "%%", 2) == 0 ? 2 : strcspn(next, "%");
-    text_append(&out, next, plain);
+    text_append(&p.format, next, plain);
     next += plain;
     if (plain) continue;
 
-    conversion how = read_conversion(c, &next, where);
+    conversion how = read_conversion(c, &next, format_at);
     if (used == arguments.count)
-      error_at(c, where, "this format needs more arguments than `printf` is given");
-    expr *argument = arguments.items[used++];
-    if (how.letter == 's') {
-      add_string(c, &out, &how, argument);
-      continue;
-    }
-    LIST_PUSH(c->scratch, operands, operand_for(c, &how, argument));
-    for (int lane = 0; lane < how.lanes; lane++, call->format.count++) {
-      if (how.letter == 'p')
-        text_add(&out, "0x%x");
-      else
-        text_format(&out, "%s%.*s%c", lane ? "," : "", (int)(how.end - how.start), how.start, how.letter);
-    }
+      error_at(c, format_at, "this format needs more arguments than `printf` is given");
+    (how.letter == 's' ? add_string : add_number)(&p, &how, arguments.items[used++]);
   }
-  call->format.text = text_string(&out);
   // Surplus arguments are still evaluated.
   for (; used < arguments.count; used++)
-    LIST_PUSH(c->scratch, operands, expr_convert(c, arguments.items[used], type_scalar(TYPE_VOID)));
-  return operands;
+    LIST_PUSH(c->scratch, p.operands, expr_convert(c, arguments.items[used], type_scalar(TYPE_VOID)));
+  finish_call(&p);
+  return p.done;
 }

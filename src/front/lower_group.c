@@ -1,6 +1,8 @@
 // The built-in functions that involve the launch, memory or other items.
 #include "front/lowering.h"
 
+#include "ir/lower.h"
+
 #include <string.h>
 
 // Past the third axis, sizes are 1 and ids are 0.
@@ -132,14 +134,32 @@ static void copy_as_group(lowering *l, const expr *e, const value *arguments) {
   counted_loop_end(l, &loop, items);
 }
 
-static void print(lowering *l, const expr *e, const value *arguments) {
-  ir_format format = e->call->format;
-  ir_instr **operands = ARENA_ARRAY(l->c->scratch, ir_instr *, format.count);
-  for (uint32_t k = 0, taken = 0; taken < format.count; k++)
-    for (unsigned n = 0; n < e->arguments[k]->type->lanes; n++) operands[taken++] = arguments[k].lane[n];
+static void emit_print(lowering *l, ir_format format, ir_instr *const *operands) {
   ir_module *module = l->c->module;
   ir_emit(&l->b, IR_PRINT, IR_VOID, format.count, operands)->index = (uint32_t)module->formats.count;
   LIST_PUSH(module->pool, module->formats, format);
+}
+
+static void print_string(lowering *l, ir_format format, ir_instr *string) {
+  ir_instr *first = ir_int(&l->b, IR_I64, 0);
+  counted_loop loop = counted_loop_begin(l, first, ir_int(&l->b, IR_I64, IR_LOG_WORDS));
+  ir_instr *character =
+      ir_load(&l->b, ir_cell_access(NULL, IR_CELL_U8), lower_binary(l, IR_PTR_ADD, string, loop.index));
+  ir_break_if(&l->b, lower_binary_int(l, IR_EQ, character, 0), l->b.body->owner);
+  emit_print(l, format, (ir_instr *[]){lower_cast(l, IR_ZEXT, IR_I64, character)});
+  counted_loop_end(l, &loop, ir_int(&l->b, IR_I64, 1));
+}
+
+static void print(lowering *l, const expr *e, const value *arguments) {
+  ir_format format = e->call->format;
+  if (format.count && e->arguments[0]->type->kind == TYPE_POINTER) {
+    print_string(l, format, arguments[0].lane[0]);
+    return;
+  }
+  ir_instr **operands = ARENA_ARRAY(l->c->scratch, ir_instr *, format.count);
+  for (uint32_t k = 0, taken = 0; taken < format.count; k++)
+    for (unsigned n = 0; n < e->arguments[k]->type->lanes; n++) operands[taken++] = arguments[k].lane[n];
+  emit_print(l, format, operands);
 }
 
 value lower_effectful_builtin(lowering *l, const expr *e, const value *arguments) {

@@ -12,6 +12,7 @@
 #define __ENDIAN_LITTLE__ 1
 #define __kernel_exec(X, typen) __kernel
 #define kernel_exec(X, typen) __kernel
+#define __builtin_expect(value, likely) ((long)(value))
 #define NULL ((void *)0)
 
 #define cl_khr_fp64 1

@@ -1,0 +1,1 @@
+target_link_libraries(language_helpers PUBLIC weft_peer)

@@ -7,9 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ARGUMENTS = RANDOM_BUFFERS + 2, LOCAL_BYTES = RANDOM_MAX_GROUP * sizeof(uint32_t) };
-
-static size_t bytes_of(const random_buffer *buffer) { return buffer->count * weft_dtype_size(buffer->dtype); }
+size_t random_bytes(const random_buffer *buffer) { return buffer->count * weft_dtype_size(buffer->dtype); }
 
 // Half of the integers are small, so that comparisons go both ways.
 static void fill(const random_buffer *buffer, uint64_t *state, uint8_t *to) {
@@ -25,16 +23,16 @@ static void fill(const random_buffer *buffer, uint64_t *state, uint8_t *to) {
   }
 }
 
-static uint32_t knob_of(const random_case *c) { return (uint32_t)(c->seed * 7 % 23); }
+uint32_t random_knob(const random_case *c) { return (uint32_t)(c->seed * 7 % 23); }
 
-static size_t argument_count(const random_case *c) { return ARGUMENTS - !c->kernel.takes_local; }
+static size_t argument_count(const random_case *c) { return RANDOM_ARGUMENTS - !c->kernel.takes_local; }
 
 static weft_status run_on_peer(const random_case *c, uint8_t *const *contents) {
-  uint32_t knob = knob_of(c);
-  peer_arg args[ARGUMENTS] = {[RANDOM_BUFFERS] = {PEER_VALUE, &knob, sizeof knob},
-                              {PEER_LOCAL, NULL, LOCAL_BYTES}};
+  uint32_t knob = random_knob(c);
+  peer_arg args[RANDOM_ARGUMENTS] = {[RANDOM_BUFFERS] = {PEER_VALUE, &knob, sizeof knob},
+                                     {PEER_LOCAL, NULL, RANDOM_LOCAL_BYTES}};
   for (int i = 0; i < RANDOM_BUFFERS; i++)
-    args[i] = (peer_arg){PEER_BUFFER, contents[i], bytes_of(&random_buffers[i])};
+    args[i] = (peer_arg){PEER_BUFFER, contents[i], random_bytes(&random_buffers[i])};
 
   static peer_device *device;
   peer_kernel *kernel = NULL;
@@ -47,10 +45,14 @@ static weft_status run_on_peer(const random_case *c, uint8_t *const *contents) {
   return status;
 }
 
+void random_options(const random_case *c, const char **out) {
+  if (c->extended) *out++ = "--ragged";
+  if (!c->kernel.may_fault && c->seed % 7 == 0) *out = "--unchecked";
+}
+
 static weft_status compile(const random_case *c, weft_kernel **out) {
-  const char *options[3] = {0}, **next = options;
-  if (c->extended) *next++ = "--ragged";
-  if (!c->kernel.may_fault && c->seed % 7 == 0) *next = "--unchecked";
+  const char *options[RANDOM_MAX_OPTIONS] = {0};
+  random_options(c, options);
   weft_module *module = NULL;
   weft_status status = weft_module_compile(c->kernel.source, options, &module);
   if (status == WEFT_OK) status = weft_module_kernel(module, "random_kernel", out);
@@ -64,7 +66,8 @@ static weft_status run_on_weft(const random_case *c, random_target target, uint8
   weft_device *device = NULL;
   weft_kernel *kernel = NULL;
   weft_buffer *buffers[RANDOM_BUFFERS] = {0};
-  weft_arg args[ARGUMENTS] = {[RANDOM_BUFFERS] = weft_arg_uint(knob_of(c)), weft_arg_local(LOCAL_BYTES)};
+  weft_arg args[RANDOM_ARGUMENTS] = {[RANDOM_BUFFERS] = weft_arg_uint(random_knob(c)),
+                                     weft_arg_local(RANDOM_LOCAL_BYTES)};
 
   weft_status status = weft_device_open(target.device, &device);
   if (status == WEFT_OK) status = compile(c, &kernel);
@@ -88,11 +91,15 @@ random_outcome random_run(arena *pool, const random_case *c, random_target targe
   random_outcome outcome = {0};
   uint64_t state = ~c->seed;
   for (int i = 0; i < RANDOM_BUFFERS; i++) {
-    outcome.contents[i] = arena_alloc(pool, bytes_of(&random_buffers[i]), 1);
+    outcome.contents[i] = arena_alloc(pool, random_bytes(&random_buffers[i]), 1);
     fill(&random_buffers[i], &state, outcome.contents[i]);
   }
-  outcome.status = strcmp(target.device, "peer") == 0 ? run_on_peer(c, outcome.contents)
-                                                      : run_on_weft(c, target, outcome.contents);
+  if (strcmp(target.device, "peer") == 0)
+    outcome.status = run_on_peer(c, outcome.contents);
+  else if (strcmp(target.device, "lowered") == 0)
+    outcome.status = random_run_lowered(c, outcome.contents);
+  else
+    outcome.status = run_on_weft(c, target, outcome.contents);
   outcome.message = arena_format(pool, "%s", outcome.status == WEFT_OK ? "success" : weft_last_error());
   return outcome;
 }

@@ -5,7 +5,8 @@
 #include "random/generate.h"
 
 typedef struct {
-  const char *device;         // One of weft's, or "peer": the untranslated source on opencl:0's driver.
+  // One of weft's; "peer", the untranslated source on the driver of opencl:0; or "lowered".
+  const char *device;
   const char *isa, *compiler; // For `cpu`.
 } random_target;
 
@@ -20,6 +21,18 @@ typedef struct {
   const char *message;
   uint8_t *contents[RANDOM_BUFFERS];
 } random_outcome;
+
+enum {
+  RANDOM_ARGUMENTS = RANDOM_BUFFERS + 2,
+  RANDOM_LOCAL_BYTES = RANDOM_MAX_GROUP * sizeof(uint32_t),
+  RANDOM_MAX_OPTIONS = 3
+};
+
+size_t random_bytes(const random_buffer *buffer);
+uint32_t random_knob(const random_case *c);
+// Fills in a zeroed list.
+void random_options(const random_case *c, const char **out);
+weft_status random_run_lowered(const random_case *c, uint8_t *const *contents);
 
 // All of these work inside arena_run(pool).
 random_outcome random_run(arena *pool, const random_case *c, random_target target);

@@ -4,7 +4,7 @@
 enum { INPUTS = 4 * RANDOM_MAX_ITEMS + 32, OWN = HELPER_ARRAY_LENGTH };
 
 const random_buffer random_buffers[RANDOM_BUFFERS] = {
-    {"results", WEFT_U64, (size_t)RANDOM_RESULTS *RANDOM_MAX_ITEMS, false},
+    {"results", WEFT_U64, (size_t)2 * RANDOM_MAX_ITEMS, false},
     {"bytes", WEFT_U8, RANDOM_MAX_ITEMS, false},
     {"reals", WEFT_F32, (size_t)2 * RANDOM_MAX_ITEMS, false},
     {"rows", WEFT_I32, (size_t)OWN *RANDOM_MAX_ITEMS, false},
@@ -53,7 +53,7 @@ static void choose_range(writer *w) {
 }
 
 static void choose_types(writer *w) {
-  static const int lanes[] = {2, 2, 3, 3, 4, 4, 4, 8, 16};
+  static const int lanes[] = {2, 2, 2, 2, 3, 3, 3, 4, 4, 4, 4, 4, 8, 8, 16};
   w->palette[0] = scalar_of(WEFT_I32);
   for (int i = 1; i < PALETTE_SIZE; i++) {
     w->palette[i] = scalar_of((weft_dtype)(chance(w, 20) ? WEFT_F32 + pick(w, 2) : WEFT_I8 + pick(w, 10)));
@@ -204,7 +204,7 @@ static void declare_own_memory(writer *w) {
 
 static void put_kernel(writer *w) {
   put_signature(w);
-  open_function(w, 8 + pick(w, 20));
+  open_function(w, 8 + pick(w, 16));
   declare_own_memory(w);
   size_t first_result = w->here.symbol_count;
   for (int i = 0; i < 4; i++) put_variable(w);
@@ -218,17 +218,15 @@ static void put_kernel(writer *w) {
              "barrier(CLK_LOCAL_MEM_FENCE); hash = MIX(hash, counts[0] ^ counts[1] ^ (slots[0] > 3));");
 
   put_line(w, UINT, "results[item] = hash;");
-  for (size_t i = first_result, k = 1; i < w->here.symbol_count && k < RANDOM_RESULTS; i++, k++) {
-    put_mix(w, &w->symbols.items[i]);
-    put_line(w, UINT, "results[%zu + item] = hash;", k * RANDOM_MAX_ITEMS);
-  }
+  for (size_t i = first_result; i < w->here.symbol_count; i++) put_mix(w, &w->symbols.items[i]);
+  put_line(w, UINT, "results[%d + item] = hash;", RANDOM_MAX_ITEMS);
   text_add(&w->out, "\n}\n");
 }
 
 random_kernel random_generate(arena *pool, uint64_t seed, bool extended) {
   random_kernel kernel = {0};
   writer w = {.pool = pool, .out = {.pool = pool}, .state = seed, .kernel = &kernel, .extended = extended};
-  w.cooperates = chance(&w, 45);
+  kernel.has_barriers = w.cooperates = chance(&w, 45);
   w.sees_groups = w.cooperates || chance(&w, 25);
   w.returns_early = extended && chance(&w, 60);
   kernel.takes_local = w.cooperates && chance(&w, 30);

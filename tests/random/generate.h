@@ -13,13 +13,13 @@ typedef struct {
   bool is_input; // Never written.
 } random_buffer;
 
-enum { RANDOM_BUFFERS = 12, RANDOM_MAX_ITEMS = 512, RANDOM_MAX_GROUP = 128, RANDOM_RESULTS = 16 };
+enum { RANDOM_BUFFERS = 12, RANDOM_MAX_ITEMS = 512, RANDOM_MAX_GROUP = 128 };
 extern const random_buffer random_buffers[RANDOM_BUFFERS];
 
 typedef struct {
   const char *source; // One statement to a line; a line that opens a block ends with its brace.
   weft_range range;
-  bool takes_local;
+  bool has_barriers, takes_local;
   bool recurses;
   bool may_fault; // At one place in the source.
 } random_kernel;

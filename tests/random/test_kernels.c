@@ -2,9 +2,10 @@
 // defines, and so do not go to the peer. A failure names its seed, and saves its source as random-SEED.cl.
 //
 //   WEFT_RANDOM_SEED     the first seed
-//   WEFT_RANDOM_COUNT    how many
+//   WEFT_RANDOM_COUNT    how many; if unset, a few fixed seeds run on all devices
 //   WEFT_RANDOM_JOBS     processes at once
-//   WEFT_RANDOM_DEVICES  between commas; `peer` is the untranslated source on the driver of opencl:0
+//   WEFT_RANDOM_DEVICES  between commas; `peer` is the untranslated source on the driver of opencl:0, and
+//                        `lowered` the interpreter on the lowered program
 //   WEFT_RANDOM_CPUS     how many of the pairs of instruction set and compiler each kernel gets, in turn
 //   WEFT_RANDOM_SHRINK   if 1, a failure is cut down before it is saved
 //   WEFT_RANDOM_FILE     a source to run in place of the seed's own, with its range and data
@@ -28,7 +29,7 @@ enum { MAX_JOBS = 256, SECONDS_FOR_A_RUN = 200, NAME_BYTES = 64 };
 // Workers are processes, so that a crash or a hang is reported with its seed and the rest still run.
 typedef struct {
   uint64_t next_seed, end_seed;
-  uint64_t kernels, comparisons, faults, failures;
+  uint64_t kernels, comparisons, faults, failures, kept_from_peer;
   struct job {
     pid_t process;
     uint64_t seed;
@@ -40,6 +41,7 @@ typedef struct {
   arena *pool;
   progress *all;
   struct job *job;
+  const char *devices; // NULL: all that there are.
   c_isa best_isa;
   random_case c;
   random_outcome expected;
@@ -103,11 +105,20 @@ static void compare_on_cpus(const worker *w) {
   }
 }
 
-static const char *device_list(void) {
-  const char *stated = settings_variable("WEFT_RANDOM_DEVICES");
+static const char *all_devices(void) {
   weft_device *device = NULL;
-  if (stated) return stated;
-  return weft_device_open("cuda", &device) == WEFT_OK ? "cpu,opencl,cuda,peer" : "cpu,opencl,peer";
+  return weft_device_open("cuda", &device) == WEFT_OK ? "lowered,cpu,opencl,cuda,peer"
+                                                      : "lowered,cpu,opencl,peer";
+}
+
+// PoCL crashes on, or miscompiles, many kernels with branches near barriers.
+static bool suits_peer(const worker *w) {
+  weft_device *device = NULL;
+  if (w->c.extended) return false;
+  if (!w->c.kernel.has_barriers || weft_device_open("opencl", &device) != WEFT_OK) return true;
+  bool is_pocl = strcmp(weft_device_describe(device)->detail, "Portable Computing Language") == 0;
+  if (is_pocl) take(&w->all->kept_from_peer);
+  return !is_pocl;
 }
 
 static void try_seed(void *context) {
@@ -115,18 +126,19 @@ static void try_seed(void *context) {
   make_case(w);
   begin(w, (random_target){.device = "check"});
   w->expected = random_expected(w->pool, &w->c);
-  take(&w->all->kernels);
+  uint64_t begun = take(&w->all->kernels) + 1;
+  if (begun % 100 == 0) print_error("%" PRIu64 " kernels so far\n", begun);
   if (!random_is_defined(&w->c, &w->expected)) {
     report(w, w->c.kernel.source, w->expected.message);
     return;
   }
   if (w->expected.status != WEFT_OK) take(&w->all->faults);
 
-  char *names = arena_format(w->pool, "%s", device_list());
+  char *names = arena_format(w->pool, "%s", w->devices ? w->devices : all_devices());
   for (char *name = strsep(&names, ","); name; name = strsep(&names, ",")) {
     if (strcmp(name, "cpu") == 0)
       compare_on_cpus(w);
-    else if (strcmp(name, "peer") != 0 || !w->c.extended)
+    else if (strcmp(name, "peer") != 0 || suits_peer(w))
       compare_on(w, (random_target){.device = name});
   }
 }
@@ -161,15 +173,14 @@ static void report_crash(void *context) {
   report(w, w->c.kernel.source, "the process crashed or hung");
 }
 
-static void devices_agree(void **state) {
-  (void)state;
+static void compare_seeds(uint64_t first, uint64_t count, const char *devices) {
   progress *all = mmap(NULL, sizeof *all, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   assert_true(all != MAP_FAILED);
-  uint64_t count = setting("WEFT_RANDOM_COUNT", 8), running = setting("WEFT_RANDOM_JOBS", 2);
+  uint64_t running = setting("WEFT_RANDOM_JOBS", 2);
   assert_in_range(running, 1, MAX_JOBS);
-  all->next_seed = setting("WEFT_RANDOM_SEED", 0);
+  all->next_seed = first;
   all->end_seed = all->next_seed + count;
-  worker w = {.all = all};
+  worker w = {.all = all, .devices = devices};
   ASSERT_OK(settings_isa(&w.best_isa));
   for (w.job = all->jobs; w.job < all->jobs + running; w.job++) start_worker(w);
 
@@ -187,11 +198,31 @@ static void devices_agree(void **state) {
   }
   print_message("%" PRIu64 " kernels, of which %" PRIu64 " must fault; %" PRIu64 " comparisons\n",
                 all->kernels, all->faults, all->comparisons);
+  if (all->kept_from_peer)
+    print_message("%" PRIu64 " with barriers were kept from the peer, since it is PoCL\n",
+                  all->kept_from_peer);
   assert_int_equal(all->failures, 0);
   assert_int_equal(all->kernels, count);
 }
 
+static void passes_keep_results(void **state) {
+  (void)state;
+  compare_seeds(100, 60, "lowered");
+}
+
+static void devices_agree(void **state) {
+  (void)state;
+  compare_seeds(0, 6, NULL);
+}
+
+static void chosen_seeds_agree(void **state) {
+  (void)state;
+  compare_seeds(setting("WEFT_RANDOM_SEED", 0), setting("WEFT_RANDOM_COUNT", 0),
+                settings_variable("WEFT_RANDOM_DEVICES"));
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(devices_agree)};
-  return RUN_ONCE(tests);
+  const struct CMUnitTest quick[] = {cmocka_unit_test(passes_keep_results), cmocka_unit_test(devices_agree)};
+  const struct CMUnitTest chosen[] = {cmocka_unit_test(chosen_seeds_agree)};
+  return settings_variable("WEFT_RANDOM_COUNT") ? RUN_ONCE(chosen) : RUN_ONCE(quick);
 }

@@ -13,6 +13,9 @@ typedef struct {
   bool diagnoses;          // Report races, reads of uninitialised local memory and divergent barriers.
 } check_subject;
 
+// The `site` of a fault record, unless one of a lowered program's checks failed.
+#define CHECK_OWN_SITE UINT32_MAX
+
 // Runs the launch on the calling thread, as a host driver's `run` does. launch->code is not used.
 weft_status check_interpret(const check_subject *subject, const driver_launch *launch, driver_report *report);
 

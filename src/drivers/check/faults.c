@@ -41,7 +41,8 @@ const char *check_element_name(const check_machine *m, const ir_memory *memory, 
 void check_fault(check_machine *m, ir_site site, int64_t value) {
   if (!site.at.file || site.at.file->is_library) site.at = check_blame(m, m->item, m->step)->instr->at;
   m->report->site = site;
-  m->report->fault = (ir_fault_record){.site = 1, .value = value};
+  uint32_t number = m->step->op == IR_CHECK ? m->step->instr->check.number : 0;
+  m->report->fault = (ir_fault_record){.site = number ? number : CHECK_OWN_SITE, .value = value};
   check_global_id(m, m->item->number, m->report->fault.item);
   arena_abandon(m->pool, WEFT_ERROR_FAULT);
 }

@@ -3,11 +3,9 @@
 #include "emit/c_printer.h"
 #include "ir/passes.h"
 
-
-
 enum {
   MOST_REGISTERS_A_VALUE = 4,
-  MOST_PRINTED = 4000,            // Operations, counting each register.
+  MOST_PRINTED = 1400,            // Operations, counting each register.
   MOST_PRIVATE_BYTES = 256 * 1024 // For one item in a gang.
 };
 
@@ -24,12 +22,14 @@ static bool may_spin(const ir_function *function) {
 // Sizes are in bytes for each lane.
 typedef struct {
   uint64_t by_size[2]; // Varying operations on 4-byte and on 8-byte elements.
-  uint64_t carried;    // The most that varying variables hold around an innermost loop, plus 1; 0 with no loop.
+  uint64_t carried; // The most that varying variables hold around an innermost loop, plus 1; 0 with no loop.
 } workload;
 
 static uint64_t carried_by(const ir_function *function, const ir_uniformity *shapes, const ir_instr *loop) {
-  IR_WALK_INSIDE(instr, loop) { if (instr->op == IR_LOOP) return 0; }
- uint64_t bytes = 1;
+  IR_WALK_INSIDE (instr, loop) {
+    if (instr->op == IR_LOOP) return 0;
+  }
+  uint64_t bytes = 1;
   BITSET_EACH (id, shapes->live.at_start[loop->id], shapes->live.words) {
     if (shapes->variables[id].varies) bytes += ir_type_size(function->variables.items[id]->type);
   }

@@ -54,8 +54,7 @@ static bool is_contiguous(const c_printer *p, const ir_instr *instr) {
 static bool is_small_table(const ir_instr *instr) {
   const ir_access *access = &instr->access;
   return instr->op == IR_LOAD && access->memory->space == IR_CONSTANT &&
-         access->scale == ir_cell_size(access->cell) && 
-         access->memory->size <= C_TABLE_BYTES;
+         access->scale == ir_cell_size(access->cell) && access->memory->size <= C_TABLE_BYTES;
 }
 
 // The prelude's function for one register of the access, with its first arguments.

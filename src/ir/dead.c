@@ -10,8 +10,8 @@ typedef struct {
   LIST(ir_instr *) pending;
 } marker;
 
-static bool has_effect(const ir_instr *instr) {
-  if (instr->op == IR_LOAD) return instr->access.is_volatile;
+static bool has_effect(const ir_module *module, const ir_instr *instr) {
+  if (instr->op == IR_LOAD) return instr->access.is_volatile || module->awaits_checks;
   return !ir_is_pure(instr) && instr->op != IR_GET && instr->op != IR_SET;
 }
 
@@ -21,9 +21,9 @@ static void need(marker *m, ir_instr *instr) {
   LIST_PUSH(m->scratch, m->pending, instr);
 }
 
-static void mark(marker *m, const ir_function *function, const ir_liveness *live) {
+static void mark(marker *m, const ir_module *module, const ir_function *function, const ir_liveness *live) {
   IR_WALK (instr, function) {
-    if (has_effect(instr)) need(m, instr);
+    if (has_effect(module, instr)) need(m, instr);
     if (instr->op != IR_SET || live->unread[instr->id]) continue;
     m->next_set[instr->id] = m->sets[instr->variable->id];
     m->sets[instr->variable->id] = instr;
@@ -59,7 +59,7 @@ bool ir_remove_dead_code(ir_module *module, ir_function *function) {
               .needed = ARENA_ARRAY(scratch, bool, function->instr_count),
               .sets = ARENA_ARRAY(scratch, ir_instr *, function->variables.count),
               .next_set = ARENA_ARRAY(scratch, ir_instr *, function->instr_count)};
-  mark(&m, function, &live);
+  mark(&m, module, function, &live);
 
   bool changed = false, *used = ARENA_ARRAY(scratch, bool, function->variables.count);
   for (ir_instr *instr = function->body.first, *next = NULL; instr; instr = next) {

@@ -7,8 +7,8 @@
 enum {
   ALWAYS_SMALL = 24,
   LARGE = 300,
-  GROWTH_BUDGET = 1200,     // Operations that the copies of one function may add.
-  ROOMY_CALLER = 5000,      // Compilers take more than linear time over a function.
+  GROWTH_BUDGET = 400,      // Operations that the copies of one function may add.
+  ROOMY_CALLER = 1500,      // Compilers take more than linear time over a function.
   LARGEST_FUNCTION = 200000 // Instructions.
 };
 

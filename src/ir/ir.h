@@ -230,8 +230,9 @@ typedef struct {
   LIST(ir_memory *) memories;
   LIST(ir_kernel *) kernels;
   LIST(ir_format) formats;
-  bool unchecked; // --unchecked
-  bool ragged;    // --ragged
+  bool unchecked;     // --unchecked
+  bool awaits_checks; // While it is lowered: a load may yet turn out to fault, even if its value is unused.
+  bool ragged;        // --ragged
 } ir_module;
 
 #define IR_EACH(instr, in_body) for (ir_instr *instr = (in_body)->first; instr; instr = instr->next)

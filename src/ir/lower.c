@@ -139,6 +139,7 @@ ir_program *ir_lower_to_memories(arena *pool, const ir_module *module, const ir_
                                  const ir_variant *variant, uint64_t stack_bytes) {
   ir_program *program = copy_kernel(pool, module, kernel);
   program->variant = *variant;
+  program->module->awaits_checks = !module->unchecked;
   size_arrays(program, module, kernel);
   EACH_FUNCTION (function, program) {
     ir_remove_gotos(program->module, *function);
@@ -150,6 +151,7 @@ ir_program *ir_lower_to_memories(arena *pool, const ir_module *module, const ir_
   inline_and_resolve(program);
 
   EACH_FUNCTION (function, program) make_safe(program, *function);
+  program->module->awaits_checks = false;
   ir_settle_statics(program);
   ir_verify(program->module, "adding checks");
   return program;

@@ -26,6 +26,7 @@ static const char source[] =
     "  if (which == 1) own[n] = 1;\n"
     "  if (which == 3) out[0] = *(global int *)((global char *)out + n);\n"
     "  if (which == 4) out[0] = depth(n);\n"
+    "  if (which == 5) { int unused = out[n]; }\n"
     "  out[1] = *none;\n"
     "}\n";
 
@@ -74,11 +75,9 @@ static void other_faults(void **state) {
   static const struct {
     int which, n;
     const char *message;
-  } cases[] = {{0, 0, "division by zero"},
-               {1, 4, "`own` at element 4 (it has 4), by item 37"},
-               {2, 0, "pointer"},
-               {3, 2, "misaligned"},
-               {4, -1, "recursion"}};
+  } cases[] = {{0, 0, "division by zero"}, {1, 4, "`own` at element 4 (it has 4), by item 37"},
+               {2, 0, "pointer"},          {3, 2, "misaligned"},
+               {4, -1, "recursion"},       {5, 2, "read of `out` at element 2"}};
   weft_kernel *kernel = kernel_in(module_of(source, NULL), "mixed");
   for (size_t k = 0; k < COUNT_OF(cases); k++)
     ASSERT_FAILS(LAUNCH(kernel, range_1d(50, 0), weft_arg_buffer(BUFFER(*state, int32_t, 0, 0)),

@@ -20,13 +20,13 @@ static const struct {
 const char *const *emit_c_flags(c_isa isa, bool is_clang) {
 #define COMMON                                                                                               \
   "-O2", "-w", "-std=gnu11", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-math-errno"
-#define GCC COMMON, "-fno-tree-ter"
+#define GCC COMMON, "-fno-tree-ter", "-ftrack-macro-expansion=0"
 #define CLANG COMMON, "-fbracket-depth=8192"
 #define AVX2 "-mavx2", "-mfma", "-mbmi", "-mtune=haswell"
 #define AVX512                                                                                               \
   "-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw", "-mfma", "-mbmi", "-mtune=skylake-avx512",          \
       "-mprefer-vector-width=512"
-  static const char *const flags[3][2][18] = {
+  static const char *const flags[3][2][20] = {
       {{GCC}, {CLANG}}, {{GCC, AVX2}, {CLANG, AVX2}}, {{GCC, AVX512}, {CLANG, AVX512}}};
   return flags[isa][is_clang];
 }

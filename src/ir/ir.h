@@ -40,22 +40,23 @@ typedef enum {
 
 // An allocation. A pointer is a memory and a signed byte offset, and never strays into another memory.
 // Stored, or cast to an integer, it is (id << IR_POINTER_SHIFT) + offset; the null pointer is 0.
-typedef struct {
+typedef struct ir_memory {
   uint32_t id; // From 1: its place in the module's list, plus one.
   ir_space space;
   const char *name; // The user's, for messages. Never put into generated code.
   source_position at;
-  uint64_t size;         // In bytes. 0 for a buffer or __local argument: see IR_MEMORY_SIZE.
-  uint32_t align;        // A power of two.
-  uint32_t element_size; // Messages count in elements of this many bytes.
-  int parameter;         // The kernel parameter that it stands for, or -1.
-  int count_parameter;   // Sized at launch: `size` is multiplied by this integer kernel parameter. Or -1.
-  ir_function *owner;    // IR_PRIVATE only.
-  const uint8_t *data;   // IR_STATIC and IR_CONSTANT: `size` bytes, or NULL for zeros.
-  bool starts_unset;     // IR_STATIC: it is written before it is read, and needs no first value.
-  bool is_unshared;      // IR_GLOBAL: no two groups touch the same part.
-  bool named_in_data;    // The `data` of some memory holds a pointer to it.
-  bool read_only;        // An argument that the kernel's signature says is not written: a store is a fault.
+  uint64_t size;            // In bytes. 0 for a buffer or __local argument: see IR_MEMORY_SIZE.
+  uint32_t align;           // A power of two.
+  uint32_t element_size;    // Messages count in elements of this many bytes.
+  int parameter;            // The kernel parameter that it stands for, or -1.
+  int count_parameter;      // Sized at launch: `size` is multiplied by this integer kernel parameter. Or -1.
+  ir_function *owner;       // IR_PRIVATE only.
+  struct ir_memory *frames; // For an array of a recursive function: see ir_check_frames().
+  const uint8_t *data;      // IR_STATIC and IR_CONSTANT: `size` bytes, or NULL for zeros.
+  bool starts_unset;        // IR_STATIC: it is written before it is read, and needs no first value.
+  bool is_unshared;         // IR_GLOBAL: no two groups touch the same part.
+  bool named_in_data;       // The `data` of some memory holds a pointer to it.
+  bool read_only; // An argument that the kernel's signature says is not written: a store is a fault.
 } ir_memory;
 
 enum { IR_POINTER_SHIFT = 48, IR_MAX_MEMORIES = 32767 };

@@ -108,6 +108,7 @@ static void inline_and_resolve(ir_program *program) {
 
 static void make_safe(ir_program *program, ir_function *function) {
   ir_module *module = program->module;
+  ir_check_frames(module, function);
   ir_split_variables(module, function);
   ir_clean(program, function);
   if (!module->unchecked) ir_check_accesses(module, function);

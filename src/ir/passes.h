@@ -18,6 +18,9 @@ ir_instr *ir_single_exit(ir_module *module, ir_function *function);
 // one that is used after an instruction marked in `cuts`, if that is given, but was defined before it.
 void ir_repair_scopes(ir_module *module, ir_function *function, const bool *cuts);
 void ir_remove_recursion(ir_program *program, uint64_t stack_bytes);
+// Once pointers are resolved: an access to a memory with `frames` is checked against one call's array, and
+// then goes to that call's part of `frames`.
+void ir_check_frames(ir_module *module, ir_function *function);
 // Optimises each function, callees first, and inlines calls that must be or are worth it.
 void ir_inline_calls(ir_program *program);
 void ir_link_maths(ir_program *program, const ir_target *target);

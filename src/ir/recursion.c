@@ -9,6 +9,8 @@
 #include "ir/passes.h"
 
 enum { DEEPEST = 1000, SHALLOWEST = 4, LARGEST_MACHINES = 2000000 };
+// The deepest array of a view still lies within reach of a stored pointer.
+enum { VIEW_SHIFT = IR_POINTER_SHIFT - 11 };
 
 typedef struct {
   ir_function **members;
@@ -162,22 +164,40 @@ static void jump_for_call(machine *m, ir_builder *b, ir_instr *call, const uint6
   ir_jump(&dispatch, IR_GOTO, resume);
 }
 
-// A private array becomes a row of them, one for each depth.
-static void use_row(const machine *m, ir_builder *b, ir_instr *instr, ir_memory **rows) {
-  ir_memory *array = ir_memory_of(instr);
-  if (!rows[array->id]) {
-    rows[array->id] =
+static void enter_frame(ir_builder *b, ir_instr *access, ir_memory *view, ir_instr *depth) {
+  if (!b->module->unchecked) ir_check_access(b, access);
+  access->access.memory = view->frames;
+  access->args[0] =
+      ir_binary(b, IR_ADD, access->args[0], ir_binary_int(b, IR_MUL, depth, (int64_t)frame_size(view)));
+}
+
+// A private array becomes a row of them, one for each depth. Pointers go to a view of the row in which the
+// arrays lie far apart, so that an overrun does not pass for an access to the next.
+static void use_row(const machine *m, ir_builder *b, ir_instr *instr, ir_memory **views) {
+  ir_memory *array = ir_memory_of(instr), *view = views[array->id];
+  if (!view) {
+    view = views[array->id] = new_stack(b->module, array->name, array->size, array->at);
+    view->frames =
         new_stack(b->module, array->name, frame_size(array) * (uint64_t)(m->c->deepest + 1), array->at);
-    rows[array->id]->element_size = array->element_size;
+    view->element_size = view->frames->element_size = array->element_size;
   }
-  ir_instr *base = at_depth(m, b, frame_size(array));
-  if (instr->op == IR_ADDRESS) {
-    ir_become(b, instr, IR_PTR_ADD, 2, (ir_instr *[]){ir_address(b, rows[array->id]), base});
+  if (instr->op != IR_ADDRESS) {
+    enter_frame(b, instr, view, at_depth(m, b, 1));
     return;
   }
-  if (!b->module->unchecked) ir_check_access(b, instr);
-  instr->access.memory = rows[array->id];
-  instr->args[0] = ir_binary(b, IR_ADD, instr->args[0], base);
+  ir_instr *base = at_depth(m, b, UINT64_C(1) << VIEW_SHIFT);
+  ir_become(b, instr, IR_PTR_ADD, 2, (ir_instr *[]){ir_address(b, view), base});
+}
+
+void ir_check_frames(ir_module *module, ir_function *function) {
+  IR_WALK (instr, function) {
+    if (!ir_is_access(instr) || !instr->access.memory->frames) continue;
+    ir_builder b = ir_builder_before(module, function, instr);
+    ir_instr *rounded = ir_binary_int(&b, IR_ADD, instr->args[0], INT64_C(1) << (VIEW_SHIFT - 1));
+    ir_instr *depth = ir_binary_int(&b, IR_ASHR, rounded, VIEW_SHIFT);
+    instr->args[0] = ir_binary(&b, IR_SUB, instr->args[0], ir_binary_int(&b, IR_SHL, depth, VIEW_SHIFT));
+    enter_frame(&b, instr, instr->access.memory, depth);
+  }
 }
 
 static void lay_out_routine(machine *m, ir_builder *b, const ir_function *member, bool is_head) {
@@ -213,12 +233,12 @@ static void fill_routine(machine *m, ir_function *function, const ir_function *m
   ir_copy_range(&b, &copier, member->body.first, exit);
   if (exit) ir_set(&b, own->result, copier.instrs[exit->args[0]->id]);
 
-  ir_memory **rows = ARENA_ARRAY(scratch, ir_memory *, module->memories.count + 1);
+  ir_memory **views = ARENA_ARRAY(scratch, ir_memory *, module->memories.count + 1);
   IR_WALK (original, member) {
     if (original == exit) break;
     const ir_memory *memory = ir_memory_of(original);
     b = ir_builder_before(module, function, copier.instrs[original->id]);
-    if (memory && memory->space == IR_PRIVATE) use_row(m, &b, b.before, rows);
+    if (memory && memory->space == IR_PRIVATE) use_row(m, &b, b.before, views);
     if (is_recursive_call(m->r, member, original))
       jump_for_call(m, &b, b.before, live->after[original->next->id], live->words, copier.variables);
   }

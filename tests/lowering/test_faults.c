@@ -88,6 +88,25 @@ static void other_faults(void **state) {
   ASSERT_HOLDS(out, int32_t, 900, 0);
 }
 
+static void each_call_of_a_recursion_has_its_own_array(void **state) {
+  weft_kernel *kernel =
+      kernel_of("void put(int *to, int at, int value) { to[at] = value; }\n"
+                "int descend(int *above, int depth, int at) {\n"
+                "  int own[4] = {0};\n"
+                "  put(depth == 1 ? own : above, depth == 1 ? at : 2, depth + 5);\n"
+                "  return (depth ? descend(own, depth - 1, at) : 0) + 10 * own[2] + own[3];\n"
+                "}\n"
+                "kernel void k(global int *out, int at) { int top[4]; *out = descend(top, 3, at); }\n",
+                NULL);
+  weft_buffer *out = BUFFER(*state, int32_t, 0);
+  ASSERT_OK(LAUNCH(kernel, range_1d(1, 0), weft_arg_buffer(out), weft_arg_int(3)));
+  ASSERT_HOLDS(out, int32_t, 70 + 50 + 6);
+  ASSERT_FAILS(LAUNCH(kernel, range_1d(1, 0), weft_arg_buffer(out), weft_arg_int(4)), WEFT_ERROR_FAULT,
+               "write of `own` at element 4 (it has 4)");
+  ASSERT_FAILS(LAUNCH(kernel, range_1d(1, 0), weft_arg_buffer(BUFFER(*state, int32_t, 0)), weft_arg_int(-1)),
+               WEFT_ERROR_FAULT, "write of `own` at element -1 (it has 4)");
+}
+
 static void division_does_not_trap_without_checks(void **state) {
   weft_buffer *x = BUFFER(*state, int32_t, INT32_MIN, 7, -1, 0);
   weft_kernel *kernel = kernel_of(
@@ -102,6 +121,7 @@ int main(void) {
                                      cmocka_unit_test(a_write_outside_poisons_its_buffer_alone),
                                      cmocka_unit_test(the_group_does_not_wait_for_a_faulted_item),
                                      cmocka_unit_test(other_faults),
+                                     cmocka_unit_test(each_call_of_a_recursion_has_its_own_array),
                                      cmocka_unit_test(division_does_not_trap_without_checks)};
   return RUN_ON_DEVICES(tests);
 }

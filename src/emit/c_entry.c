@@ -39,6 +39,7 @@ static variable_use *uses_in(c_printer *p, const ir_instr *region) {
 static bool is_same_for_all(const c_printer *p, const ir_instr *region) {
   IR_WALK_INSIDE (instr, region) {
     if (instr->op == IR_CALL || p->group_shapes.values[instr->id].varies) return false;
+    if (ir_is_access(instr) && is_in_gang(instr->access.memory)) return false;
     if (instr->op == IR_SET && p->group_shapes.variables[instr->variable->id].varies) return false;
   }
   return true;

@@ -88,3 +88,13 @@ KERNEL(tickets) {
   barrier(CLK_LOCAL_MEM_FENCE);
   out[ID + 3] = total;
 }
+
+// Its lock makes `cpu` run one item at a time. Between two barriers, each does the same to its own array.
+KERNEL(alone) {
+  __local int slots[128];
+  int own[100], place = from_next(slots, in[ID] % 50);
+  for (int k = 0; k < in[0] % 50 + 50; k++) own[k] = k + 7;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int seen = 0, old; (old = atomic_cmpxchg(&out[0], seen, seen + 1)) != seen;) seen = old;
+  out[ID + 1] = own[place];
+}

@@ -9,12 +9,45 @@ enum {
   MOST_PRIVATE_BYTES = 256 * 1024 // For one item in a gang.
 };
 
-// Lanes in step cannot wait for one another, which a loop around an exchange may be doing: it may be a lock.
-static bool may_spin(const ir_function *function) {
-  IR_WALK (instr, function) {
-    if (instr->op != IR_EXCHANGE && instr->op != IR_COMPARE_EXCHANGE) continue;
-    for (const ir_instr *outer = instr->parent->owner; outer; outer = outer->parent->owner)
-      if (outer->op == IR_LOOP) return true;
+// Whether it may show what another item has just written. A counter that it advances only hands out work.
+static bool polls(const ir_instr *instr) {
+  if (instr->op == IR_LOAD) return instr->access.is_volatile;
+  if (instr->op != IR_ATOMIC) return false;
+  return instr->access.combine != IR_ADD || instr->args[1]->op != IR_CONST || !instr->args[1]->bits;
+}
+
+// The tables, by id, hold the last loop in which a value or variable was found to come from a poll.
+static bool ends_by_poll(const ir_instr *loop, const ir_instr **values, const ir_instr **variables) {
+  for (bool grew = true; grew;) {
+    grew = false;
+    IR_WALK_INSIDE (instr, loop) {
+      bool is_polled = polls(instr) || (instr->op == IR_GET && variables[instr->variable->id] == loop);
+      for (uint32_t k = 0; k < instr->count; k++) is_polled |= values[instr->args[k]->id] == loop;
+      if (is_polled) values[instr->id] = loop;
+      if (is_polled && instr->op == IR_SET && variables[instr->variable->id] != loop) {
+        variables[instr->variable->id] = loop;
+        grew = true;
+      }
+      if (instr->op != IR_BREAK || !ir_within(loop, instr->target)) continue;
+      for (const ir_instr *outer = instr->parent->owner; outer != loop; outer = outer->parent->owner)
+        if (values[outer->id] == loop) return true;
+    }
+  }
+  return false;
+}
+
+// Lanes in step cannot wait for one another, as they do in a loop that takes a lock or awaits its turn.
+static bool may_spin(arena *pool, const ir_function *function) {
+  const ir_instr **values = ARENA_ARRAY(pool, const ir_instr *, function->instr_count);
+  const ir_instr **variables = ARENA_ARRAY(pool, const ir_instr *, function->variables.count);
+  IR_WALK (loop, function) {
+    if (loop->op != IR_LOOP) continue;
+    bool has_barrier = false;
+    IR_WALK_INSIDE (instr, loop) {
+      if (instr->op == IR_EXCHANGE || instr->op == IR_COMPARE_EXCHANGE) return true;
+      has_barrier |= instr->op == IR_BARRIER;
+    }
+    if (!has_barrier && ends_by_poll(loop, values, variables)) return true;
   }
   return false;
 }
@@ -58,7 +91,7 @@ static bool must_run_alone(const ir_program *program) {
     if (memory->space == IR_PRIVATE || memory->space == IR_STATIC) bytes += memory->size;
   }
   for (size_t k = 0; k < program->module->functions.count; k++)
-    if (may_spin(program->module->functions.items[k])) return true;
+    if (may_spin(program->module->pool, program->module->functions.items[k])) return true;
   return bytes > MOST_PRIVATE_BYTES || (program->variant.group[0] && ir_group_items(&program->variant) == 1);
 }
 

@@ -42,17 +42,24 @@ static ir_shape arithmetic_shape(const ir_shape *shapes, const ir_instr *instr) 
   }
 }
 
+// Of a load from one place. A group's items do not load at the same moment, and a flag may be raised
+// meanwhile.
+static bool reads_alike(ir_across across, const ir_access *access) {
+  const ir_memory *memory = access->memory;
+  if (memory->space == IR_PRIVATE || memory->space == IR_STATIC) return false;
+  bool may_change = access->is_volatile || (memory->space == IR_GLOBAL && ir_is_writable(memory));
+  return across != IR_ACROSS_GROUP || !may_change;
+}
+
 static ir_shape value_shape(const finder *f, const ir_instr *instr) {
   const ir_shape *shapes = f->result.values;
   switch (instr->op) {
   case IR_PARAM: return f->across == IR_ACROSS_CALL ? varying : uniform;
   case IR_QUERY: return query_shape(f->across, instr);
   case IR_GET: return f->result.variables[instr->variable->id];
-  case IR_LOAD: {
-    ir_space space = instr->access.memory->space;
-    return space != IR_PRIVATE && space != IR_STATIC && ir_is_uniform(shapes[instr->args[0]->id]) ? uniform
-                                                                                                  : varying;
-  }
+  case IR_LOAD:
+    return ir_is_uniform(shapes[instr->args[0]->id]) && reads_alike(f->across, &instr->access) ? uniform
+                                                                                               : varying;
   case IR_COLLECTIVE:
     return instr->collective.what == IR_REDUCE || instr->collective.what == IR_BROADCAST ? uniform : varying;
   default: return ir_is_pure(instr) ? arithmetic_shape(shapes, instr) : varying;

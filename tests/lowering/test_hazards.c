@@ -56,7 +56,8 @@ static void idle_lanes_without_checks(void **state) {
 static void barriers(void **state) {
   const trial trials[] = {{"alive", range_2d(120, 4, 40, 2)}, {"alive", range_2d(9, 14, 3, 7)},
                           {"disguised", range_1d(512, 64)},   {"returns", range_1d(200, 50)},
-                          {"tickets", range_1d(256, 64)},     {"collectives", range_2d(40, 9, 20, 3)}};
+                          {"tickets", range_1d(256, 64)},     {"collectives", range_2d(40, 9, 20, 3)},
+                          {"alone", range_1d(16, 8)}};
   compare(*state, module_from("groups.cl", ""), trials, COUNT_OF(trials));
 }
 
@@ -67,9 +68,55 @@ static void partial_groups(void **state) {
   compare(*state, module_from("groups.cl", "--ragged"), trials, COUNT_OF(trials));
 }
 
+// Only `cpu` promises that an item which waits for an earlier one lets it go on.
+static void items_wait_for_one_another(void **state) {
+  if (!device_is(*state, "cpu")) {
+    print_message("skipped: the device need not run a group's items independently\n");
+    skip();
+  }
+  weft_module *module = module_of(
+      "kernel void turns(volatile global int *x) {\n"
+      "  int ticket = atomic_inc(x), serving = x[1];\n"
+      "  while (serving != ticket) serving = x[1];\n"
+      "  x[2] += ticket;\n"
+      "  atomic_inc(x + 1);\n"
+      "}\n"
+      "kernel void lock(volatile global int *x) { while (atomic_or(x, 1)); x[2]++; atomic_and(x, 0); }\n",
+      NULL);
+  weft_buffer *x = BUFFER(*state, int32_t, 0, 0, 0), *y = BUFFER(*state, int32_t, 0, 0, 0);
+  ASSERT_OK(LAUNCH(kernel_in(module, "turns"), range_1d(10, 10), weft_arg_buffer(x)));
+  ASSERT_HOLDS(x, int32_t, 10, 10, 45);
+  ASSERT_OK(LAUNCH(kernel_in(module, "lock"), range_1d(10, 10), weft_arg_buffer(y)));
+  ASSERT_HOLDS(y, int32_t, 0, 0, 10);
+}
+
+// Which items see the flag is a race. Those that do not must still finish.
+static void a_flag_stops_only_the_items_that_see_it(void **state) {
+  if (device_is(*state, "check")) {
+    print_message("skipped: it reports the race\n");
+    skip();
+  }
+  weft_kernel *kernel = kernel_of("kernel void search(global int *x) {\n"
+                                  "  if (x[0]) return;\n"
+                                  "  x[0] = 1;\n"
+                                  "  atomic_inc(x + 1);\n"
+                                  "  barrier(CLK_GLOBAL_MEM_FENCE);\n"
+                                  "  atomic_inc(x + 2);\n"
+                                  "}\n",
+                                  NULL);
+  weft_buffer *x = BUFFER(*state, int32_t, 0, 0, 0);
+  ASSERT_OK(LAUNCH(kernel, range_1d(128, 128), weft_arg_buffer(x)));
+  const int32_t *counts = contents_of(x);
+  assert_true(counts[1] > 0);
+  assert_int_equal(counts[2], counts[1]);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(divergent_control_flow),
-                                     cmocka_unit_test(idle_lanes_without_checks), cmocka_unit_test(barriers),
-                                     cmocka_unit_test(partial_groups)};
+                                     cmocka_unit_test(idle_lanes_without_checks),
+                                     cmocka_unit_test(barriers),
+                                     cmocka_unit_test(partial_groups),
+                                     cmocka_unit_test(items_wait_for_one_another),
+                                     cmocka_unit_test(a_flag_stops_only_the_items_that_see_it)};
   return RUN_ON_DEVICES(tests);
 }

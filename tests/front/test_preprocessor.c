@@ -1,4 +1,4 @@
-// What the preprocessor makes of a source, as tokens between spaces. GCC gives the same for each case.
+// What the preprocessor makes of a source, as tokens between spaces.
 #include "front/compile.h"
 
 #include "front/preprocessor.h"

@@ -4,8 +4,7 @@
 // - Handles are reference-counted and may be used from several threads. A handle that a call gives through
 //   `out` is the caller's to release, at any time: queued work keeps what it needs. Releasing NULL does
 //   nothing.
-// - Launches and copies return at once, and take effect in the order of the calls wherever they share a
-// buffer.
+// - Launches and copies return at once. Those that share a buffer take effect in the order of the calls.
 // - Work that fails poisons the buffers that it may write: using one gives that failure, until it is wholly
 //   overwritten by a write, a fill or a copy.
 // - The weft_*_info structs belong to weft, last as long as their handle, and may gain fields at the end.
@@ -50,7 +49,8 @@ const char *weft_version(void);
 // ---- Settings, for the whole process ----
 
 // Each of these three yields to its environment variable. NULL or 0 restores the default.
-// The C compiler for `cpu`, with any arguments (WEFT_CC). By default the first of cc, gcc and clang.
+// The C compiler for `cpu`, with any arguments (WEFT_CC). By default, or if the one set here is not
+// found, the first of cc, gcc and clang.
 weft_status weft_set_compiler(const char *command);
 // The folder of compiled code (WEFT_CACHE_DIR). By default weft/ in the user's cache folder.
 weft_status weft_set_cache_dir(const char *path);
@@ -289,7 +289,8 @@ typedef enum { WEFT_PRIORITY_LOW = -1, WEFT_PRIORITY_NORMAL, WEFT_PRIORITY_HIGH 
 // Flags of a queue.
 enum { WEFT_TIMED = 1 }; // Its events know how long their work took.
 
-// Work on a queue runs in the order of the calls. The priority is a hint for when queues compete.
+// Work on a queue runs in the order of the calls, also after a failure: only buffers and `after` pass one on.
+// The priority is a hint for when queues compete.
 weft_status weft_queue_create(weft_device *device, weft_priority priority, unsigned flags, weft_queue **out);
 // As weft_device_sync(), for one queue.
 weft_status weft_queue_sync(weft_queue *queue);
@@ -309,7 +310,7 @@ weft_status weft_enqueue_copy(weft_queue *queue, weft_buffer *to, size_t to_firs
 // The value is a number, converted to the dtype as an argument is, or the bytes of one element.
 weft_status weft_enqueue_fill(weft_queue *queue, weft_buffer *buffer, size_t first, size_t count,
                               weft_arg value, weft_event *const *after, weft_event **done);
-// The callback runs once, on a thread of weft's. It is given WEFT_OK, or the failure of what it waited for,
+// The callback runs once, on a thread of weft's. It is given WEFT_OK, or the failure of an event in `after`,
 // and returns its own outcome. It may queue work, but must not wait for work that follows it. With no
 // callback, the event just joins the others.
 typedef weft_status weft_callback(weft_status status, void *context);

@@ -59,7 +59,10 @@ static void follow_event(task *it, task *before) {
     follow(it, before, true);
     return;
   }
-  if (it->continues) it->seconds += before->seconds;
+  if (it->continues) {
+    it->seconds += before->seconds;
+    spoil(it, before->failure);
+  }
   // A copy, so that skipping this task is news even if the first failure is not.
   if (before->failure && !it->failure)
     it->failure = failure_capture(fail(before->failure->status, "%s", before->failure->message));

@@ -14,7 +14,7 @@ typedef struct {
   weft_event *const *after;
   weft_event **done;
   bool only_prepares;
-  bool continues; // Its time includes that of the event that it follows.
+  bool continues; // As a task's.
 } launch_call;
 
 // The queue must be given.

@@ -46,7 +46,7 @@ struct weft_event {
   weft_kernel *kernel; // A launch's, retained until it ends.
   weft_callback *callback;
   void *callback_context;
-  bool continues; // It is the second half of a copy, and its time includes that of the event that it follows.
+  bool continues; // To the user it is one with the event that it follows, whose time and failure it shares.
   buffer_use *uses;
   size_t use_count;
 

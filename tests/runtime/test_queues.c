@@ -1,6 +1,7 @@
 // Order, events, callbacks and interrupts.
 #include "base/clock.h"
 #include "runtime/gate.h"
+#include "runtime/task.h"
 
 #include <string.h>
 
@@ -128,6 +129,31 @@ static void failure_passes_along_events(void **state) {
   ASSERT_FAILS(weft_device_sync(*state), WEFT_ERROR_FAULT, "`from`");
 }
 
+// A sum or a copy between GPUs is several tasks, and the first may end before the next is queued.
+static void work_in_parts_fails_once(void **state) {
+  weft_buffer *empty = buffer_of(*state, WEFT_I64, 0, NULL);
+  weft_event **first = event_slot(), **second = event_slot();
+  ASSERT_OK(append(NULL, kernel_of(append_source, NULL), empty, empty, 1, NULL, first));
+  while (!weft_event_is_ready(*first)) clock_sleep(1e-4);
+
+  task *rest = NULL;
+  ASSERT_OK(task_create((*first)->queue, 0, 0, &rest));
+  rest->continues = true;
+  ASSERT_OK(task_schedule(rest, first, second));
+  ASSERT_FAILS(weft_event_wait(*second), WEFT_ERROR_FAULT, "`from`");
+  ASSERT_OK(weft_device_sync(*state));
+}
+
+static void a_queue_passes_on_no_failure(void **state) {
+  weft_queue *queue = queue_of(*state, WEFT_PRIORITY_NORMAL, 0);
+  weft_buffer *empty = buffer_of(*state, WEFT_I64, 0, NULL);
+  observer seen = {.buffer = BUFFER(*state, int64_t, 4)};
+  ASSERT_OK(append(queue, kernel_of(append_source, NULL), empty, empty, 1, NULL, NULL));
+  ASSERT_OK(weft_enqueue_callback(queue, observe, &seen, NULL, NULL));
+  ASSERT_FAILS(weft_queue_sync(queue), WEFT_ERROR_FAULT, "`from`");
+  assert_int_equal(seen.value, 4);
+}
+
 static void events_have_timings(void **state) {
   weft_kernel *k = kernel_of(append_source, NULL);
   weft_buffer *x = BUFFER(*state, int64_t, 0);
@@ -208,6 +234,8 @@ int main(void) {
       cmocka_unit_test(events_join_and_empty_launches_wait),
       cmocka_unit_test(callbacks_run_without_a_wait),
       cmocka_unit_test(failure_passes_along_events),
+      cmocka_unit_test(work_in_parts_fails_once),
+      cmocka_unit_test(a_queue_passes_on_no_failure),
       cmocka_unit_test(events_have_timings),
       cmocka_unit_test(handles_may_go_before_their_work),
       cmocka_unit_test(an_interrupt_cancels_work_that_has_not_begun),

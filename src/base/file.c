@@ -117,6 +117,12 @@ const char *path_join(arena *pool, const char *folder, const char *name) {
   return arena_format(pool, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
 }
 
+const char *path_expand_home(arena *pool, const char *path) {
+  if (path[0] != '~' || (path[1] && path[1] != '/')) return path_join(pool, "", path);
+  const char *home = getenv("HOME");
+  return home && home[0] == '/' ? arena_format(pool, "%s%s", home, path + 1) : NULL;
+}
+
 const char *path_folder(arena *pool, const char *path) {
   const char *slash = strrchr(path, '/');
   if (!slash) return "";
@@ -174,12 +180,11 @@ const char *folder_for_temporaries(void) {
 }
 
 const char *folder_for_caches(arena *pool) {
-  const char *stated = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+  const char *stated = getenv("XDG_CACHE_HOME");
   if (stated && stated[0] == '/') return stated;
-  if (!home || home[0] != '/') return NULL;
 #ifdef __APPLE__
-  return path_join(pool, home, "Library/Caches");
+  return path_expand_home(pool, "~/Library/Caches");
 #else
-  return path_join(pool, home, ".cache");
+  return path_expand_home(pool, "~/.cache");
 #endif
 }

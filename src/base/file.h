@@ -30,6 +30,8 @@ void file_touch(const char *path);
 const char *path_resolve(arena *pool, const char *path);
 // `name` if that is absolute, else `name` within the folder.
 const char *path_join(arena *pool, const char *folder, const char *name);
+// With the user's home folder in place of a leading "~/". NULL if it needs one, and there is none.
+const char *path_expand_home(arena *pool, const char *path);
 // The folder that holds the path: "" if it names none, which path_join() takes as the current one.
 const char *path_folder(arena *pool, const char *path);
 

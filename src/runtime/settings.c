@@ -63,7 +63,7 @@ const char *settings_host_compiler(arena *pool) { return load(pool, host_compile
 const char *settings_cache_folder(arena *pool) {
   const char *folder = settings_variable("WEFT_CACHE_DIR");
   if (!folder) folder = load(pool, host_cache_folder);
-  if (folder) return path_join(pool, "", folder);
+  if (folder) return path_expand_home(pool, folder); // No shell has seen a value from .Renviron or Docker.
   folder = folder_for_caches(pool);
   return folder ? path_join(pool, folder, "weft") : NULL;
 }

@@ -94,6 +94,18 @@ static void the_host_program_yields_to_the_environment(void **state) {
   assert_false(file_exists(entry_in(hosts, 1)));
 }
 
+static void a_tilde_is_the_home_folder(void **state) {
+  (void)state;
+  const char *home = test_folder();
+  test_variable("HOME", home);
+  test_variable("WEFT_CACHE_DIR", "~/kernels");
+  store(1, "x");
+  assert_true(file_exists(entry_in(within(home, "kernels"), 1)));
+  test_variable("HOME", NULL);
+  store(2, "x");
+  assert_string_equal(load(2), "a miss");
+}
+
 static void any_damage_is_a_miss(void **state) {
   (void)state;
   const char *folder = new_cache(), *path = entry_in(folder, 1);
@@ -200,6 +212,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(keeps_entries_privately),
       cmocka_unit_test(the_host_program_yields_to_the_environment),
+      cmocka_unit_test(a_tilde_is_the_home_folder),
       cmocka_unit_test(any_damage_is_a_miss),
       cmocka_unit_test(what_others_can_write_is_not_loaded),
       cmocka_unit_test(an_unusable_folder_does_no_harm),

@@ -17,7 +17,7 @@
 #' | logical | `bool` | as it is | 0 or 1 | 0 or 1 |
 #' | integer | `i32` | not 0 is `TRUE` | if in range | rounded |
 #' | double | `f64` | not 0 is `TRUE` | if whole and in range | rounded; too large is `Inf` |
-#' | integer64 | `i64` | error | `i64` and `u64`, bit for bit | error |
+#' | integer64 | `i64` | error | if in range; to `u64`, bit for bit | error |
 #' | raw | `u8` | error | `u8` and `i8`, bit for bit | error |
 #'
 #' `NA` survives `f32` and `f64`. An integer or logical `NA` becomes the lowest `i32`, and an integer64 `NA` the

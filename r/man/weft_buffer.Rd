@@ -50,7 +50,7 @@ These rules also hold for the arguments of a kernel.\tabular{lllll}{
    logical \tab \code{bool} \tab as it is \tab 0 or 1 \tab 0 or 1 \cr
    integer \tab \code{i32} \tab not 0 is \code{TRUE} \tab if in range \tab rounded \cr
    double \tab \code{f64} \tab not 0 is \code{TRUE} \tab if whole and in range \tab rounded; too large is \code{Inf} \cr
-   integer64 \tab \code{i64} \tab error \tab \code{i64} and \code{u64}, bit for bit \tab error \cr
+   integer64 \tab \code{i64} \tab error \tab if in range; to \code{u64}, bit for bit \tab error \cr
    raw \tab \code{u8} \tab error \tab \code{u8} and \code{i8}, bit for bit \tab error \cr
 }
 

@@ -104,9 +104,19 @@ static const void *borrow(SEXP x, weft_dtype dtype, subject about, bool *warned)
 
 // ---- The rest, by way of doubles ----
 
+// In place. What this changes is far out of range for the dtypes that come this way.
+static void round_integer64(double *values, R_xlen_t count) {
+  for (R_xlen_t index = 0; index < count; index++) {
+    int64_t integer = 0;
+    memcpy(&integer, &values[index], sizeof integer);
+    values[index] = integer == INT64_MIN ? NA_REAL : (double)integer;
+  }
+}
+
 static void read_doubles(SEXP x, R_xlen_t first, R_xlen_t count, double *to) {
   if (TYPEOF(x) == REALSXP) {
     read_region(x, first, count, to);
+    if (is_integer64(x)) round_integer64(to, count);
     return;
   }
   int integers[CHUNK];
@@ -177,8 +187,8 @@ static const void *convert(SEXP x, weft_dtype dtype, subject about) {
 const void *encode(SEXP x, weft_dtype dtype, subject about, bool *warned) {
   weft_dtype source = natural_dtype(x, about);
   if (is_laid_out(source, dtype)) return borrow(x, dtype, about, warned);
-  if (source == WEFT_I64)
-    stop_argument(about, "is an integer64, which converts to i64 or u64, not %s. Use as.numeric().",
+  if (source == WEFT_I64 && (dtype == WEFT_BOOL || dtype == WEFT_F32 || dtype == WEFT_F64))
+    stop_argument(about, "is an integer64, which converts to integer dtypes, not %s. Use as.numeric().",
                   weft_dtype_name(dtype));
   if (source == WEFT_U8)
     stop_argument(about, "is raw, which converts to u8 or i8, not %s. Use as.integer().",

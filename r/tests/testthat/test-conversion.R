@@ -80,6 +80,16 @@ test_that("integer64 keeps its bits", {
   expect_identical(as.character(counts[c(2, NA, 3)]), c("4000000000", NA, NA))
 })
 
+test_that("a u32 that has come back can be passed in again", {
+  skip_if_not_installed("bit64")
+  counts <- weft_buffer(c(1, 4e9), "u32")
+  counts[1] <- counts[2] + 1L
+  expect_identical(as.numeric(weft_buffer(as_array(counts), "u32")), c(4e9 + 1, 4e9))
+  expect_refusal(weft_buffer(as_array(counts), "i32"), "x", "4000000001 at element 1, which is out of range")
+  expect_refusal(weft_buffer(bit64::as.integer64(-1), "u32"), "x", "out of range")
+  expect_refusal(weft_buffer(bit64::NA_integer64_, "u32"), "x", "is NA")
+})
+
 test_that("what is not numbers is refused", {
   refused <- list(
     "a factor" = factor(c(10, 20)), "a data frame" = cars, "a character vector" = "1", "a list" = list(1),

@@ -37,3 +37,11 @@ test_that("modules and kernels show their signatures, and complete after $", {
   expect_identical(utils::.DollarNames(kernels, "^re"), "reverse")
   expect_refusal(kernels$shi, "shi", "It has `axpy`, `shift`")
 })
+
+test_that("accents in the source survive the C locale", {
+  withr::local_locale(c(LC_CTYPE = "C"))
+  accent <- as.raw(c(0xc3, 0xa9))
+  code <- c("kernel void k(global uchar *x) {", paste0('constant char *s = "', rawToChar(accent), '";'),
+            "x[get_global_id(0)] = s[get_global_id(0)]; }")
+  expect_identical(weft_module(code)$k(raw(2), .range = 2, .device = "check")$x, accent)
+})

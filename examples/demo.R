@@ -3,6 +3,7 @@
 library(weft)
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
+script <- gsub("~+~", " ", script, fixed = TRUE) # As Rscript spells a space.
 folder <- if (length(script)) dirname(script) else "examples"
 plot_path <- c(commandArgs(trailingOnly = TRUE), "demo.png")[1]
 

@@ -21,5 +21,6 @@ R CMD check --as-cran --no-manual weft_*.tar.gz || { grep -v " -c " weft.Rcheck/
 grep -F '[ FAIL' weft.Rcheck/tests/testthat.Rout | tail -n 1
 if grep -q '^Status:.*WARNING' weft.Rcheck/00check.log; then exit 1; fi
 
-R_LIBS=$work/weft.Rcheck${R_LIBS:+:$R_LIBS} WEFT_CACHE_DIR=$work/cache Rscript "$root/examples/demo.R" demo.png
+cp -R "$root/examples" "my examples"
+R_LIBS=$work/weft.Rcheck${R_LIBS:+:$R_LIBS} WEFT_CACHE_DIR=$work/cache Rscript "my examples/demo.R" demo.png
 test -s demo.png

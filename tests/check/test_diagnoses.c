@@ -75,6 +75,15 @@ static void flags_and_swap_loops_are_no_race(void **state) {
   GIVES("", "if (i > *(volatile global int *)out) atomic_max(out, i);", 7, 0, 0, 0, 0, 0, 0, 0);
 }
 
+static void unfinished_sums_are_found(void **state) {
+  (void)state;
+  REPORTS("", "accumulate(out + i, 1); int x = out[i];",
+          "item 0 uses `out` at element 0, whose sum is complete only");
+  REPORTS("", "accumulate(out + i, 1); " SYNC " out[i] = 2;", "item 0 accumulates to it here");
+  REPORTS("", "accumulate(out, 1); atomic_max(out, 3);", "whose sum is complete only");
+  GIVES("", "out[i] = 5; accumulate(out + i, i); atomic_add(out + i, 10);", 15, 16, 17, 18, 19, 20, 21, 22);
+}
+
 static void uninitialised_local_memory_is_found(void **state) {
   (void)state;
   REPORTS("", "if (l) tile[l] = 1; " SYNC " out[i] = tile[0];",
@@ -141,6 +150,7 @@ int main(void) {
       cmocka_unit_test(each_kind_of_race_is_found),
       cmocka_unit_test(ordered_accesses_are_no_race),
       cmocka_unit_test(flags_and_swap_loops_are_no_race),
+      cmocka_unit_test(unfinished_sums_are_found),
       cmocka_unit_test(uninitialised_local_memory_is_found),
       cmocka_unit_test(a_partial_group_starts_with_zeros),
       cmocka_unit_test(divergent_barriers_are_found),

@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
   shadow reads, writes, atomics;
   shadow repeats; // Writes of the value that another item had written.
+  shadow sums;    // Targets of accumulate().
 } check_history;
 
 // A memory, as this launch has it.

@@ -24,7 +24,7 @@ static uint64_t declared_size(const check_machine *m, const ir_memory *memory) {
 static check_history *new_history(const check_machine *m, uint64_t size) {
   if (!m->subject->diagnoses) return NULL;
   shadow empty = {.size = size};
-  return arena_copy(m->pool, &(check_history){empty, empty, empty, empty}, sizeof(check_history));
+  return arena_copy(m->pool, &(check_history){empty, empty, empty, empty, empty}, sizeof(check_history));
 }
 
 static void place_local(check_machine *m, check_region *region) {

@@ -1,4 +1,4 @@
-// Data races, and reads of uninitialised local memory.
+// Data races, reads of uninitialised local memory, and uses of a sum that is not yet complete.
 //
 // Accesses by two items are ordered only by a barrier of their common group. Items run one after another, so
 // of each kind of access to a cell it is enough to remember the first that is still unordered.
@@ -109,6 +109,22 @@ static void note_atomic(const touch *t, ir_op op) {
   remember(t, &history->atomics, false);
 }
 
+// A buffer's sum arrives when the launch ends, so until then only other additions may touch it.
+static void note_sum(const touch *t, const ir_instr *instr) {
+  check_machine *m = t->m;
+  if (instr->op == IR_ACCUMULATE) remember(t, &t->region->history->sums, false);
+  bool adds =
+      instr->op == IR_ACCUMULATE ||
+      (instr->op == IR_ATOMIC && (instr->access.combine == IR_ADD || instr->access.combine == IR_FADD));
+  const shadow_mark *sum = adds ? NULL : find(t, &t->region->history->sums, happened);
+  if (!sum) return;
+  const char *message =
+      arena_format(m->pool, "item %s uses %s, whose sum is complete only when the launch ends",
+                   check_item_name(m, t->mark.item), check_element_name(m, t->region->memory, t->offset));
+  check_fail(m, step_of(t, &t->mark), message, step_of(t, sum),
+             arena_format(m->pool, "item %s accumulates to it here", check_item_name(m, sum->item)));
+}
+
 void check_note_access(check_machine *m, const check_region *region, uint64_t offset, bool changes_it) {
   const ir_instr *instr = m->step->instr;
   touch t = {.m = m,
@@ -121,6 +137,7 @@ void check_note_access(check_machine *m, const check_region *region, uint64_t of
                          .step = (uint32_t)(check_blame(m, m->item, m->step) - m->code.steps.items),
                          .lenient = instr->op == IR_EXCHANGE || instr->op == IR_COMPARE_EXCHANGE ||
                                     (instr->op == IR_LOAD && instr->access.is_volatile)};
+  if (region->memory->space == IR_GLOBAL) note_sum(&t, instr);
   switch (instr->op) {
   case IR_LOAD: note_read(&t); break;
   case IR_STORE: note_write(&t, changes_it); break;

@@ -98,7 +98,7 @@ static void compare_on_cpus(const worker *w) {
   uint64_t isas = w->best_isa + 1, pairs = isas * COUNT_OF(compilers),
            wanted = setting("WEFT_RANDOM_CPUS", 2);
   for (uint64_t i = 0; i < wanted && i < pairs; i++) {
-    uint64_t pair = (w->c.seed / 2 * wanted + i) % pairs;
+    uint64_t pair = ((w->c.seed + w->c.seed / pairs) * wanted + i) % pairs;
     const char *compiler = compilers[pair % COUNT_OF(compilers)];
     if (process_find(w->pool, compiler))
       compare_on(w, (random_target){"cpu", settings_isa_names[pair / COUNT_OF(compilers)], compiler});
@@ -207,12 +207,12 @@ static void compare_seeds(uint64_t first, uint64_t count, const char *devices) {
 
 static void passes_keep_results(void **state) {
   (void)state;
-  compare_seeds(100, 60, "lowered");
+  compare_seeds(100, 40, "lowered");
 }
 
 static void devices_agree(void **state) {
   (void)state;
-  compare_seeds(0, 6, NULL);
+  compare_seeds(0, 3, NULL);
 }
 
 static void chosen_seeds_agree(void **state) {

@@ -89,7 +89,7 @@ static weft_status launch_on_peer(const void *context) {
 
 static weft_status run_peer(trial *t, peer_device *peer, double *seconds) {
   const bench_case *of = t->of;
-  peer_arg args[CASE_MAX_ARGUMENTS];
+  peer_arg args[CASE_MAX_ARGUMENTS] = {0};
   for (size_t i = 0; i < of->argument_count; i++)
     args[i] = (peer_arg){of->arguments[i].count ? PEER_BUFFER : PEER_VALUE, t->inputs[i],
                          case_data_bytes(&of->arguments[i])};

@@ -16,11 +16,14 @@ static weft_status check_count(const ir_kernel *kernel, size_t count) {
               kernel->parameters.items[count].name);
 }
 
-static weft_status check_features(const ir_kernel *kernel, const weft_device_info *device) {
+static weft_status check_features(const launch_call *call) {
+  const ir_kernel *kernel = call->kernel->ir;
+  const weft_device_info *device = &call->queue->device->info;
   if (kernel->uses_doubles && !device->has_doubles)
     return fail(WEFT_ERROR_UNSUPPORTED, "the kernel uses double precision, which `%s` does not have",
                 device->name);
-  if (kernel->uses_atomics64 && !device->has_atomics64)
+  // A twin may need no atomics, and is checked in its turn.
+  if (kernel->uses_atomics64 && !device->has_atomics64 && !accumulate_applies(call))
     return fail(WEFT_ERROR_UNSUPPORTED, "the kernel uses 64-bit atomics, which `%s` does not have",
                 device->name);
   return WEFT_OK;
@@ -44,8 +47,7 @@ static weft_status bind(task *it, const launch_call *call, ir_variant *variant) 
 
   if (status == WEFT_OK) status = arguments_bind(kernel, device, args, arguments, variant);
   if (status == WEFT_OK) status = range_plan(kernel, device, call->range, &it->command.launch.range, variant);
-  // A twin needs no atomics, and is checked in its turn.
-  if (status == WEFT_OK && !accumulate_applies(call)) status = check_features(kernel->ir, &device->info);
+  if (status == WEFT_OK) status = check_features(call);
   if (status != WEFT_OK)
     return fail(status, "%s: %s\nin %s", kernel->info.name, weft_last_error(), kernel->info.signature);
 

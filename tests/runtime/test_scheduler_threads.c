@@ -38,6 +38,14 @@ static void chooses_the_best_gpu(void **state) {
                WEFT_ERROR_UNSUPPORTED, "double precision, which `mock:3` does not have");
 }
 
+static void a_refused_sum_names_the_users_kernel(void **state) {
+  (void)state;
+  weft_kernel *k = kernel_of(
+      "#include <weft/reduce.h>\nkernel void total(global double *s) { accumulate(s, 1.0); }", NULL);
+  ASSERT_FAILS(LAUNCH(k, range_1d(1, 0), weft_arg_buffer(BUFFER(device_named("mock:3"), double, 0))),
+               WEFT_ERROR_UNSUPPORTED, "total: the kernel uses double precision");
+}
+
 static void hands_over_dependent_work_at_once(void **state) {
   weft_kernel *k = kernel_of(mix_source, NULL);
   weft_queue *other = queue_of(*state, WEFT_PRIORITY_NORMAL, 0);
@@ -283,6 +291,7 @@ static void nothing_is_left_behind(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(chooses_the_best_gpu),
+      cmocka_unit_test(a_refused_sum_names_the_users_kernel),
       cmocka_unit_test(hands_over_dependent_work_at_once),
       cmocka_unit_test(each_driver_failure_reaches_the_result),
       cmocka_unit_test(a_copy_between_gpus_times_both_halves),

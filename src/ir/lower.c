@@ -163,7 +163,7 @@ ir_program *ir_lower(arena *pool, const ir_module *module, const ir_kernel *kern
   ir_program *program = ir_lower_to_memories(pool, module, kernel, variant, target->stack_bytes);
   EACH_FUNCTION (function, program) {
     ir_lower_prints(program, *function);
-    ir_lower_accumulates(*function);
+    ir_lower_accumulates(program, *function);
   }
 
   // The maths library is trusted, so it comes after the checks.

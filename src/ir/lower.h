@@ -57,6 +57,7 @@ typedef struct {
   LIST(ir_memory *) memories;  // Those that the functions use, in the order of their ids.
   LIST(const ir_site *) sites; // By IR_CHECK's number, less one.
   ir_memory *log;              // An IR_GLOBAL memory that is no parameter, or NULL. See IR_LOG_WORDS.
+  bool sums_atomically; // Some accumulate of floats to a buffer has become an atomic add, so order matters.
 } ir_program;
 
 // Works on a copy, inside arena_run(pool). The program refers to the original's names and source files.

@@ -44,7 +44,7 @@ void ir_optimise(ir_program *program, ir_function *function);
 void ir_resolve_pointers(ir_module *module, ir_function *function);
 void ir_settle_statics(ir_program *program);
 void ir_lower_prints(ir_program *program, ir_function *function);
-void ir_lower_accumulates(ir_function *function);
+void ir_lower_accumulates(ir_program *program, ir_function *function);
 void ir_check_access(ir_builder *b, const ir_instr *direct_access);
 void ir_check_accesses(ir_module *module, ir_function *function);
 void ir_hoist_checks(ir_module *module, ir_function *function);

@@ -62,6 +62,30 @@ static void repeats_its_bits_with_any_number_of_threads(void **state) {
   }
 }
 
+static void a_sum_in_a_struct_repeats_on_the_cpu(void **state) {
+  weft_kernel *kernel =
+      kernel_of("#include <weft/reduce.h>\n"
+                "typedef struct { double sum; long unused; } pair;\n"
+                "kernel void k(global pair *to, global const double *x) {\n"
+                "  for (int j = 0; j < 20; j++) accumulate(&to->sum, x[get_global_id(0)]);\n"
+                "}",
+                NULL);
+  (void)state;
+  weft_device *cpu = device_named("cpu");
+  const double *x = wide_ranging_values(), *sums[2];
+  for (int run = 0; run < 2; run++) {
+    test_variable("WEFT_THREADS", run ? "5" : "1");
+    weft_buffer *pair = buffer_of(cpu, WEFT_U8, 16, NULL);
+    ASSERT_OK(LAUNCH(kernel, range_1d(ITEMS, 0), weft_arg_buffer(pair),
+                     weft_arg_buffer(buffer_of(cpu, WEFT_F64, ITEMS, x))));
+    sums[run] = contents_of(pair);
+  }
+  double expected = 0;
+  for (int i = 0; i < ITEMS; i++) expected += 20 * x[i];
+  assert_true(fabs(*sums[0] - expected) < 1e-4);
+  assert_memory_equal(sums[0], sums[1], sizeof(double));
+}
+
 static void works_beside_barriers(void **state) {
   enum { GROUPS = 2500 };
   float *x = test_memory(32 * GROUPS, sizeof *x), expected = 0;
@@ -89,5 +113,6 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(adds_to_what_is_there), cmocka_unit_test(repeats_its_bits_with_any_number_of_threads),
       cmocka_unit_test(works_beside_barriers), cmocka_unit_test(a_fault_names_the_users_item)};
-  return RUN_ON_DEVICES(tests);
+  const struct CMUnitTest once[] = {cmocka_unit_test(a_sum_in_a_struct_repeats_on_the_cpu)};
+  return RUN_ON_DEVICES(tests) | RUN_ONCE(once);
 }

@@ -133,7 +133,9 @@ weft_status cpu_run(driver_device *device, const driver_launch *launch, driver_r
   const cpu_code *code = (const cpu_code *)launch->code;
   if (!code->entry) return check_interpret(&code->interpreted, launch, report);
   int threads = 1;
-  uint64_t worthwhile = worthwhile_threads(launch);
+  // The number of threads must not change a sum.
+  bool keeps_order = ((const cpu_code *)launch->code)->emitted.program->sums_atomically;
+  uint64_t worthwhile = keeps_order ? 1 : worthwhile_threads(launch);
   weft_status status = worthwhile > 1 ? settings_threads(&threads) : WEFT_OK;
   if (status != WEFT_OK) return status;
   size_t count = launch->kernel->parameters.count;

@@ -146,8 +146,12 @@ static ir_instr *dispatch_access(const resolver *r, ir_builder *b, ir_instr *ins
   ir_builder choice = ir_builder_inside(b, &block->body);
   BITSET_EACH (id, reached, r->words) {
     ir_memory *memory = r->module->memories.items[id - 1];
-    if (instr->op != IR_LOAD && !ir_is_writable(memory)) continue;
     ir_instr *is_this_one = ir_binary_int(&choice, IR_EQ, place.id, (int64_t)id);
+    if (instr->op != IR_LOAD && !ir_is_writable(memory)) {
+      ir_check(&choice, ir_unary(&choice, IR_NOT, is_this_one), place.id,
+               (ir_site){.kind = IR_FAULT_POINTER, .memory = memory, .is_write = true});
+      continue;
+    }
     if (bitset_next(reached, r->words, id + 1) == SIZE_MAX) { // The last needs no branch, unless it is wrong.
       if (!r->module->unchecked)
         ir_check(&choice, is_this_one, place.id,

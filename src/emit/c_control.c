@@ -159,13 +159,22 @@ static void print_if(c_printer *p, const ir_instr *branch) {
   c_close(p);
 }
 
+// For another thread, whose item may have stopped at a fault.
+static bool may_wait(const ir_instr *loop) {
+  IR_WALK_INSIDE (instr, loop) {
+    if (!ir_is_access(instr) || instr->access.memory->space != IR_GLOBAL) continue;
+    if (instr->op >= IR_ATOMIC || instr->access.is_volatile) return true;
+  }
+  return false;
+}
+
 static void print_block_or_loop(c_printer *p, const ir_instr *construct) {
   uint32_t id = construct->id;
   if (p->shapes.parks[id]) {
     EACH_MASK (r, p)
       c_line(p, "mask%u entered%u_%u = m_%u, parked%u_%u = {0};", p->mask_size, id, r, r, id, r);
   }
-  if (construct->op == IR_LOOP) c_open(p, "LOOP ");
+  if (construct->op == IR_LOOP) c_open(p, "%s ", may_wait(construct) ? "WAITING_LOOP" : "LOOP");
   c_print_body(p, &construct->body);
   if (construct->op == IR_LOOP) c_close(p);
   rejoin(p, construct);

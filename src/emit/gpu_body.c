@@ -92,12 +92,21 @@ static void print_if(body_printer *b, const ir_instr *instr) {
   }
 }
 
+static bool may_reach_barrier(const ir_instr *loop) {
+  const ir_instr *first = loop;
+  for (const ir_instr *outer = loop; outer; outer = outer->parent->owner)
+    if (outer->op == IR_LOOP) first = outer;
+  for (const ir_instr *instr = first; instr; instr = ir_walk(instr))
+    if (instr->op == IR_BARRIER) return true;
+  return false;
+}
+
 // Where an item cannot stop at a fault, it cannot leave ahead of a barrier either: its group must leave
 // together.
 static void print_watch(gpu_printer *p, const ir_instr *loop) {
   bool is_shared = false;
   IR_WALK_INSIDE (instr, loop) is_shared |= instr->op == IR_BARRIER;
-  if (p->dialect->target.stops_at_fault || !p->has_barriers) {
+  if (p->dialect->target.stops_at_fault || p->is_serial || !may_reach_barrier(loop)) {
     gpu_line(p, "  LEAVE_AFTER_FAULT(laps%" PRIu32 ");", loop->id);
   } else if (is_shared) {
     gpu_line(p, "  LEAVE_TOGETHER_AFTER_FAULT(laps%" PRIu32 ");", loop->id);

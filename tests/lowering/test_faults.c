@@ -27,6 +27,8 @@ static const char source[] =
     "  if (which == 3) out[0] = *(global int *)((global char *)out + n);\n"
     "  if (which == 4) out[0] = depth(n);\n"
     "  if (which == 5) { int unused = out[n]; }\n"
+    "  static const int fixed[2] = {1, 2};\n"
+    "  if (which == 6) *(n ? (int *)fixed : own) = 1;\n"
     "  out[1] = *none;\n"
     "}\n";
 
@@ -71,13 +73,30 @@ static void the_group_does_not_wait_for_a_faulted_item(void **state) {
                WEFT_ERROR_FAULT, "read of `x` at element 39 (it has 39), by item 7");
 }
 
+// The lock is never given back, and other groups are waiting for it.
+static void nobody_waits_for_the_lock_of_a_faulted_item(void **state) {
+  weft_kernel *kernel = kernel_of("kernel void k(global int *x) {\n"
+                                  "  barrier(CLK_GLOBAL_MEM_FENCE);\n"
+                                  "  while (atomic_cmpxchg(x, 0, 1));\n"
+                                  "  atomic_or(x + 1 + atomic_inc(x + 1) / 200000, 0);\n"
+                                  "  atomic_xchg(x, 0);\n"
+                                  "}\n",
+                                  NULL);
+  ASSERT_FAILS(LAUNCH(kernel, range_1d(1 << 19, 1), weft_arg_buffer(BUFFER(*state, int32_t, 0, 0))),
+               WEFT_ERROR_FAULT, "`x` at element 2 (it has 2)");
+}
+
 static void other_faults(void **state) {
   static const struct {
     int which, n;
     const char *message;
-  } cases[] = {{0, 0, "division by zero"}, {1, 4, "`own` at element 4 (it has 4), by item 37"},
-               {2, 0, "pointer"},          {3, 2, "misaligned"},
-               {4, -1, "recursion"},       {5, 2, "read of `out` at element 2"}};
+  } cases[] = {{0, 0, "division by zero"},
+               {1, 4, "`own` at element 4 (it has 4), by item 37"},
+               {2, 0, "pointer"},
+               {3, 2, "misaligned"},
+               {4, -1, "recursion"},
+               {5, 2, "read of `out` at element 2"},
+               {6, 1, "write of `fixed`, which is read-only"}};
   weft_kernel *kernel = kernel_in(module_of(source, NULL), "mixed");
   for (size_t k = 0; k < COUNT_OF(cases); k++)
     ASSERT_FAILS(LAUNCH(kernel, range_1d(50, 0), weft_arg_buffer(BUFFER(*state, int32_t, 0, 0)),
@@ -120,6 +139,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(a_loop_reports_its_first_bad_element),
                                      cmocka_unit_test(a_write_outside_poisons_its_buffer_alone),
                                      cmocka_unit_test(the_group_does_not_wait_for_a_faulted_item),
+                                     cmocka_unit_test(nobody_waits_for_the_lock_of_a_faulted_item),
                                      cmocka_unit_test(other_faults),
                                      cmocka_unit_test(each_call_of_a_recursion_has_its_own_array),
                                      cmocka_unit_test(division_does_not_trap_without_checks)};

@@ -26,10 +26,13 @@ typedef struct {
 #define argument_f64(bits) s_bitcast_f64_i64(bits)
 
 #define IS_CANCELLED RARE(__atomic_load_n(cancel, __ATOMIC_RELAXED))
-#define LOOP                                                                                                 \
+#define HAS_FAULTED RARE(__atomic_load_n(&c->launch->fault->site, __ATOMIC_RELAXED))
+#define LOOP_UNLESS(must_stop)                                                                               \
   for (;; ({                                                                                                 \
-         if (IS_CANCELLED) goto stop;                                                                        \
+         if (must_stop) goto stop;                                                                           \
        }))
+#define LOOP LOOP_UNLESS(IS_CANCELLED)
+#define WAITING_LOOP LOOP_UNLESS(IS_CANCELLED || HAS_FAULTED)
 #define SWAP(a, b) (a ^= b, b ^= a, a ^= b)
 #define SAVE(variable, home) (*(__typeof__(variable) *)(gang + home) = variable)
 #define RESTORE(variable, home) (variable = *(const __typeof__(variable) *)(gang + home))

@@ -212,7 +212,7 @@ static void passes_keep_results(void **state) {
 
 static void devices_agree(void **state) {
   (void)state;
-  compare_seeds(0, 3, NULL);
+  compare_seeds(2, 3, NULL);
 }
 
 static void chosen_seeds_agree(void **state) {

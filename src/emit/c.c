@@ -20,7 +20,7 @@ static const struct {
 const char *const *emit_c_flags(c_isa isa, bool is_clang) {
 #define COMMON                                                                                               \
   "-O2", "-w", "-std=gnu11", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-math-errno"
-#define GCC COMMON, "-fno-tree-ter", "-ftrack-macro-expansion=0"
+#define GCC COMMON, "-fno-tree-ter", "-ftrack-macro-expansion=0", "--param=ira-max-loops-num=10"
 #define CLANG COMMON, "-fbracket-depth=8192"
 #define AVX2 "-mavx2", "-mfma", "-mbmi", "-mtune=haswell"
 #define AVX512                                                                                               \

@@ -110,6 +110,8 @@ static void print_watch(gpu_printer *p, const ir_instr *loop) {
     gpu_line(p, "  LEAVE_AFTER_FAULT(laps%" PRIu32 ");", loop->id);
   } else if (is_shared) {
     gpu_line(p, "  LEAVE_TOGETHER_AFTER_FAULT(laps%" PRIu32 ");", loop->id);
+  } else {
+    gpu_line(p, "  LEAVE_IF_STUCK(laps%" PRIu32 ");", loop->id);
   }
 }
 

@@ -78,9 +78,7 @@ static void spread_memories(ir_program *program) {
   for (size_t i = 0; i < module->functions.count; i++) {
     ir_function *function = module->functions.items[i];
     IR_WALK (instr, function) {
-      // A fault's message gives the length that one item sees.
-      ir_site *site = instr->op == IR_CHECK ? instr->check.site : NULL;
-      if (site && site->memory) site->memory = arena_copy(module->pool, site->memory, sizeof *site->memory);
+
       if (!ir_is_access(instr) || !is_spread(program, instr->access.memory)) continue;
       ir_builder b = ir_builder_before(module, function, instr);
       ir_instr *item = current_item(&b, instr, function == program->kernel->entry);

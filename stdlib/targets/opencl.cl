@@ -56,3 +56,8 @@ enum { AXIS_x, AXIS_y, AXIS_z };
   BARRIER();                                                                                                 \
   if (group_leaves) return;                                                                                  \
   BARRIER()
+
+// LEAVE_AFTER_FAULT, for one item that has a barrier ahead. OpenCL does not allow that, though NVIDIA's and
+// AMD's barriers pass over a thread that has ended; so it is kept for a wait that would otherwise never end.
+#define LEAVE_IF_STUCK(laps)                                                                                 \
+  if (++laps % 65536 == 0 && peek_u32(FAULT_CLAIM)) return

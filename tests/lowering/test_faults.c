@@ -78,11 +78,12 @@ static void nobody_waits_for_the_lock_of_a_faulted_item(void **state) {
   weft_kernel *kernel = kernel_of("kernel void k(global int *x) {\n"
                                   "  barrier(CLK_GLOBAL_MEM_FENCE);\n"
                                   "  while (atomic_cmpxchg(x, 0, 1));\n"
-                                  "  atomic_or(x + 1 + atomic_inc(x + 1) / 200000, 0);\n"
+                                  "  atomic_or(x + 1 + atomic_inc(x + 1) / 20000, 0);\n"
                                   "  atomic_xchg(x, 0);\n"
+                                  "  barrier(CLK_GLOBAL_MEM_FENCE);\n"
                                   "}\n",
                                   NULL);
-  ASSERT_FAILS(LAUNCH(kernel, range_1d(1 << 19, 1), weft_arg_buffer(BUFFER(*state, int32_t, 0, 0))),
+  ASSERT_FAILS(LAUNCH(kernel, range_1d(1 << 16, 1), weft_arg_buffer(BUFFER(*state, int32_t, 0, 0))),
                WEFT_ERROR_FAULT, "`x` at element 2 (it has 2)");
 }
 

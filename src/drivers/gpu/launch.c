@@ -105,9 +105,11 @@ void gpu_check_limits(arena *pool, const gpu_code *code, const weft_device_info 
     status = check_bytes(code, device, "local memory", code->local_bytes, device->local_bytes);
   if (status == WEFT_OK)
     status = check_bytes(code, device, "constant data", code->constant_bytes, limits.constant_bytes);
+  bool is_for_group = device->kind == WEFT_DEVICE_CPU && code->program->kernel->cooperates;
   if (status == WEFT_OK)
-    status =
-        check_bytes(code, device, "private memory for each item", code->private_bytes, limits.private_bytes);
+    status = check_bytes(code, device,
+                         is_for_group ? "private memory for a group" : "private memory for each item",
+                         code->private_bytes, limits.private_bytes);
   if (status != WEFT_OK) arena_abandon(pool, status);
 }
 

@@ -183,8 +183,7 @@ static bool put_guarded_division(writer *w) {
   return true;
 }
 
-// The one access of the kernel that may be out of bounds. A helper's result may go unused, and an access
-// whose value is never needed may be dropped, so there it is volatile.
+// The one access of the kernel that may be out of bounds.
 static bool put_risky_access(writer *w) {
   const symbol *s =
       w->extended && !w->kernel->may_fault && chance(w, 40) ? pick_symbol(w, is_whole, NULL) : NULL;
@@ -194,11 +193,11 @@ static bool put_risky_access(writer *w) {
                            arena_format(w->pool, "(int)item + %d", s->length - 1 - pick(w, 150)),
                            "(long)($i & 1) << 35"};
   const char *index = indices[pick(w, COUNT_OF(indices))];
-  const char *array = w->function ? arena_format(w->pool, "((volatile $T *)%s)", s->name) : s->name;
+
   if (s->is_writable && chance(w, 50))
-    put_line(w, s->type, "%s[%s] = $e;", array, index);
+    put_line(w, s->type, "%s[%s] = $e;", s->name, index);
   else
-    put_line(w, s->type, "hash = MIX(hash, %s[%s] > 1);", array, index);
+    put_line(w, s->type, "hash = MIX(hash, %s[%s] > 1);", s->name, index);
   return true;
 }
 

@@ -3,15 +3,11 @@
 
 #include <inttypes.h>
 
-static bool is_in_gang(const ir_memory *memory) {
-  return memory->space == IR_PRIVATE || memory->space == IR_STATIC;
-}
-
 void c_print_memories(c_printer *p, bool of_gang) {
   for (size_t k = 0; k < p->program->memories.count; k++) {
     const ir_memory *memory = p->program->memories.items[k];
     uint32_t id = memory->id;
-    if (is_in_gang(memory) != of_gang || (memory->owner && memory->owner != p->function)) continue;
+    if (ir_is_per_item(memory) != of_gang || (memory->owner && memory->owner != p->function)) continue;
     if (of_gang) c_line(p, "char *const mem%u = gang + %" PRIu64 ";", id, p->places[id]);
     if (memory == p->program->log) c_line(p, "char *const mem%u = (char *)c->launch->log;", id);
     if (p->function != p->program->kernel->entry) continue;
@@ -39,7 +35,7 @@ static variable_use *uses_in(c_printer *p, const ir_instr *region) {
 static bool is_same_for_all(const c_printer *p, const ir_instr *region) {
   IR_WALK_INSIDE (instr, region) {
     if (instr->op == IR_CALL || p->group_shapes.values[instr->id].varies) return false;
-    if (ir_is_access(instr) && is_in_gang(instr->access.memory)) return false;
+    if (ir_is_access(instr) && ir_is_per_item(instr->access.memory)) return false;
     if (instr->op == IR_SET && p->group_shapes.variables[instr->variable->id].varies) return false;
   }
   return true;

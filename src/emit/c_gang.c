@@ -88,7 +88,7 @@ static bool must_run_alone(const ir_program *program) {
   uint64_t bytes = 0;
   for (size_t k = 0; k < program->memories.count; k++) {
     const ir_memory *memory = program->memories.items[k];
-    if (memory->space == IR_PRIVATE || memory->space == IR_STATIC) bytes += memory->size;
+    if (ir_is_per_item(memory)) bytes += memory->size;
   }
   for (size_t k = 0; k < program->module->functions.count; k++)
     if (may_spin(program->module->pool, program->module->functions.items[k])) return true;

@@ -177,7 +177,7 @@ static void survey(gpu_printer *p, gpu_code *code) {
     if (memory->parameter >= 0) continue;
     if (memory->space == IR_LOCAL) code->local_bytes += padded_size(memory);
     if (memory->space == IR_CONSTANT) code->constant_bytes += padded_size(memory);
-    if (memory->space == IR_PRIVATE || memory->space == IR_STATIC) code->private_bytes += padded_size(memory);
+    if (ir_is_per_item(memory)) code->private_bytes += padded_size(memory);
   }
 }
 

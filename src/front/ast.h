@@ -135,7 +135,8 @@ typedef enum {
 struct stmt {
   stmt_kind kind;
   location where;
-  bool may_fuse, tests_last, has_break, has_continue;
+  code_mode mode;
+  bool tests_last, has_break, has_continue;
   uint32_t unroll;
   expr *value, *step;
   stmt *body, *otherwise, *target, *next;

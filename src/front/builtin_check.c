@@ -201,7 +201,7 @@ expr *builtin_check(compiler *c, const name *called, expr_list arguments, locati
   checker k = {c, called->text, ARENA_NEW(c->scratch, builtin_call), arguments, where};
   builtin_find(called, k.call);
   builtin_action action = k.call->what.action;
-  const type *result = type_scalar(TYPE_INT);
+  const type *result = NULL;
   if (k.call->what.signature)
     result = check_signature(&k);
   else if (action == DO_CONVERT || action == DO_REINTERPRET)

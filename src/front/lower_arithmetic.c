@@ -31,7 +31,7 @@ static uint64_t fold(const ir_instr *instr, const uint64_t *operands) {
 
 ir_instr *lower_operation(lowering *l, ir_op op, ir_type result, uint32_t count, ir_instr *const *operands) {
   ir_instr *instr = ir_emit(&l->b, op, result, count, operands);
-  if (l->may_fuse && (op == IR_FADD || op == IR_FSUB || op == IR_FMUL)) instr->flags = IR_MAY_FUSE;
+  if (l->mode.may_fuse && (op == IR_FADD || op == IR_FSUB || op == IR_FMUL)) instr->flags = IR_MAY_FUSE;
 
   uint64_t bits[3] = {0};
   for (uint32_t k = 0; k < count; k++) {

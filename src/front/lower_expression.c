@@ -232,10 +232,11 @@ static value lower_user_call(lowering *l, const expr *e) {
 }
 
 static value lower_statements(lowering *l, const expr *e) {
-  bool may_fuse = l->may_fuse;
+  code_mode mode = l->mode;
   lower_statement(l, e->body);
-  l->may_fuse = may_fuse;
-  return e->left ? lower_value(l, e->left) : (value){0};
+  value result = e->left ? lower_value(l, e->left) : (value){0};
+  l->mode = mode;
+  return result;
 }
 
 static value lower_slot(const expr *e) {

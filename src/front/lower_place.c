@@ -126,11 +126,12 @@ place lower_place(lowering *l, expr *e) {
   return found;
 }
 
-static ir_access access_for(const place *p) {
+static ir_access access_for(const lowering *l, const place *p) {
   return (ir_access){.cell = lane_cell(p->type),
                      .lanes = p->type->lanes,
                      .align = (uint8_t)common_align(p->align, type_size(p->type)),
-                     .is_volatile = p->is_volatile};
+                     .is_volatile = p->is_volatile,
+                     .is_unchecked = l->mode.is_unchecked};
 }
 
 static place place_lane(lowering *l, const place *vector, unsigned lane) {
@@ -167,7 +168,7 @@ static void store_bytes(lowering *l, const place *to, ir_instr *x) {
 
 static value load_from_memory(lowering *l, const place *from) {
   value v = {0};
-  ir_access access = access_for(from);
+  ir_access access = access_for(l, from);
   if (l->function && access.align >= ir_cell_size(access.cell)) {
     ir_instr *load = ir_load(&l->b, access, from->pointer);
     for (unsigned k = 0; k < access.lanes; k++) v.lane[k] = ir_extract(&l->b, load, k);
@@ -214,7 +215,7 @@ value place_load(lowering *l, const place *from) {
 
 void place_store(lowering *l, const place *to, const value *v) {
   if (to->pointer) l->b.at = to->at;
-  ir_access access = access_for(to);
+  ir_access access = access_for(l, to);
   bool is_aligned = access.align >= ir_cell_size(access.cell);
   if (to->pointer && !to->swizzle && is_aligned) {
     ir_store(&l->b, access, to->pointer, v->lane);

@@ -30,7 +30,7 @@ static void lower_declaration(lowering *l, const stmt *s) {
 }
 
 static ir_instr *lower_test(lowering *l, stmt *s) {
-  l->may_fuse = s->may_fuse;
+  l->mode = s->mode;
   ir_instr *holds = lower_condition(l, s->value);
   l->b.at = s->where.at;
   return holds;
@@ -84,7 +84,7 @@ static void lower_loop(lowering *l, stmt *s) {
   if (s->value && !s->tests_last) lower_loop_test(l, s);
   if (s->has_continue) s->turn = ir_statement(&l->b, IR_BLOCK);
   lower_into(l, &s->turn->body, s->body);
-  l->may_fuse = s->may_fuse;
+  l->mode = s->mode;
   if (s->step) lower_effect(l, s->step);
   if (s->tests_last) lower_loop_test(l, s);
   l->b = outside;
@@ -125,7 +125,7 @@ static void lower_return(lowering *l, const stmt *s) {
 
 void lower_statement(lowering *l, stmt *s) {
   l->b.at = s->where.at;
-  l->may_fuse = s->may_fuse;
+  l->mode = s->mode;
   lower_count_work(l);
   switch (s->kind) {
   case STMT_EXPRESSION: lower_effect(l, s->value); break;

@@ -26,7 +26,7 @@ typedef struct {
   ir_builder b;
   const symbol *function; // NULL while a constant is being evaluated.
   const expr *culprit;    // The first part of that which is not constant.
-  bool may_fuse;
+  code_mode mode;
 } lowering;
 
 typedef struct library {

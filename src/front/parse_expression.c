@@ -91,7 +91,8 @@ static expr *parse_statement_expression(parser *p, location where) {
   stmt **last = &block->body;
   while (*last && (*last)->next) last = &(*last)->next;
   expr *value = *last && (*last)->kind == STMT_EXPRESSION ? (*last)->value : NULL;
-  if (value) *last = NULL;
+  // An empty block keeps its place, so that the pragmas in force there apply to the value.
+  if (value) **last = (stmt){.kind = STMT_BLOCK, .where = (*last)->where, .mode = (*last)->mode};
   expr *e =
       expr_new(p->c, EXPR_STATEMENTS, value ? type_unqualified(p->c, value->type) : type_scalar(TYPE_VOID),
                where, value, NULL);

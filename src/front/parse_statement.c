@@ -7,7 +7,7 @@ static stmt *parse_statement(parser *p);
 
 stmt *stmt_new(parser *p, stmt_kind kind, location where) {
   stmt *s = ARENA_NEW(p->c->scratch, stmt);
-  *s = (stmt){.kind = kind, .where = where, .may_fuse = p->may_fuse};
+  *s = (stmt){.kind = kind, .where = where, .mode = p->mode};
   return s;
 }
 
@@ -79,7 +79,7 @@ static void parse_loop_attributes(parser *p) {
 
 // block: { { label | declaration | statement } }
 stmt *parse_block(parser *p) {
-  bool outer_may_fuse = p->may_fuse;
+  code_mode outer_mode = p->mode;
   stmt *block = begin(p, STMT_BLOCK);
   stmt_list items = {0};
   for (parse_loop_attributes(p); p->token.kind != '}'; parse_loop_attributes(p)) {
@@ -93,7 +93,7 @@ stmt *parse_block(parser *p) {
   }
   block->body = items.first;
   scope_leave(p);
-  p->may_fuse = outer_may_fuse;
+  p->mode = outer_mode;
   parser_take(p);
   return block;
 }

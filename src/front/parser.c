@@ -94,7 +94,8 @@ token parser_take(parser *p) {
   p->token = *parser_peek(p);
   p->has_ahead = false;
   p->unroll = p->pragmas_ahead.unroll;
-  if (p->pragmas_ahead.contract) p->may_fuse = p->pragmas_ahead.contract == CONTRACT_ON;
+  if (p->pragmas_ahead.contract) p->mode.may_fuse = p->pragmas_ahead.contract == PRAGMA_ON;
+  if (p->pragmas_ahead.checks) p->mode.is_unchecked = p->pragmas_ahead.checks == PRAGMA_OFF;
   if (p->token.kind == TOKEN_STRAY) refuse_stray(p);
   return taken;
 }
@@ -177,7 +178,7 @@ const type *parser_named_type(const token *t) {
 
 translation_unit *parse_unit(compiler *c, const source_file *file, const char *path,
                              const char *definitions) {
-  parser p = {.c = c, .pp = pp_start(c, file, path, definitions), .may_fuse = true};
+  parser p = {.c = c, .pp = pp_start(c, file, path, definitions), .mode = {.may_fuse = true}};
   p.unit = ARENA_NEW(c->scratch, translation_unit);
   p.unit->names = &p.pp->names;
   declare_keywords(p.unit->names);

@@ -94,7 +94,7 @@ typedef struct {
   token previous; // The last that was taken.
   pp_pragmas pragmas_ahead;
   uint32_t unroll; // From a pragma just before `token`.
-  bool may_fuse;
+  code_mode mode;
   size_t token_count;
   uint32_t nesting, scope; // Scope 0 is the program's.
   binding *last_binding;

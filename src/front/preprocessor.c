@@ -133,6 +133,12 @@ static uint32_t unroll_hint(preprocessor *pp, const token_list *line) {
   return value > 0 && value <= IR_UNROLL_FULLY ? (uint32_t)value : 0;
 }
 
+static pragma_switch read_switch(preprocessor *pp, const token_list *line, const char *what) {
+  if (!has_word(line, 2, "ON") && !has_word(line, 2, "OFF") && !has_word(line, 2, "DEFAULT"))
+    error_at(pp->c, line->items[1].where, "`%s` must be followed by ON, OFF or DEFAULT", what);
+  return has_word(line, 2, "OFF") ? PRAGMA_OFF : PRAGMA_ON;
+}
+
 // Unknown pragmas are ignored, OpenCL's extensions among them: what weft has is always on.
 static void run_pragma(preprocessor *pp, const token_list *line) {
   if (has_word(line, 0, "unroll")) pp->pragmas.unroll = unroll_hint(pp, line);
@@ -140,11 +146,10 @@ static void run_pragma(preprocessor *pp, const token_list *line) {
   if (has_word(line, 0, "once")) LIST_PUSH(pp->c->scratch, pp->once, current(pp)->lexer.file);
   if (has_word(line, 0, "weft") && has_word(line, 1, "enable") && line->count == 3 && line->items[2].name)
     line->items[2].name->is_enabled = true;
-  if ((has_word(line, 0, "OPENCL") || has_word(line, 0, "STDC")) && has_word(line, 1, "FP_CONTRACT")) {
-    if (!has_word(line, 2, "ON") && !has_word(line, 2, "OFF") && !has_word(line, 2, "DEFAULT"))
-      error_at(pp->c, line->items[1].where, "`FP_CONTRACT` must be followed by ON, OFF or DEFAULT");
-    pp->pragmas.contract = has_word(line, 2, "OFF") ? CONTRACT_OFF : CONTRACT_ON;
-  }
+  if ((has_word(line, 0, "OPENCL") || has_word(line, 0, "STDC")) && has_word(line, 1, "FP_CONTRACT"))
+    pp->pragmas.contract = read_switch(pp, line, "FP_CONTRACT");
+  if (has_word(line, 0, "weft") && has_word(line, 1, "CHECKS"))
+    pp->pragmas.checks = read_switch(pp, line, "CHECKS");
 }
 
 static void run_simple_directive(preprocessor *pp, const token *directive) {

@@ -32,7 +32,7 @@ typedef struct {
 // What pragmas have said since the parser last looked.
 typedef struct {
   uint32_t unroll;
-  contract_pragma contract;
+  pragma_switch contract, checks;
 } pp_pragmas;
 
 typedef struct {

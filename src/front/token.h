@@ -50,7 +50,12 @@ typedef struct {
 
 name *name_intern(name_table *table, const char *spelling, size_t length);
 
-typedef enum { CONTRACT_UNCHANGED, CONTRACT_ON, CONTRACT_OFF } contract_pragma;
+typedef enum { PRAGMA_UNCHANGED, PRAGMA_ON, PRAGMA_OFF } pragma_switch;
+
+// What pragmas switch, up to the end of their block or file.
+typedef struct {
+  bool may_fuse, is_unchecked;
+} code_mode;
 
 typedef struct {
   int kind;

@@ -41,6 +41,7 @@ static void check_bounds(ir_builder *b, const ir_instr *instr, ir_site site) {
 }
 
 void ir_check_access(ir_builder *b, const ir_instr *direct_access) {
+  if (direct_access->access.is_unchecked) return;
   // The site keeps the memory as the user knows it, since later passes may resize it.
   ir_site site = {.kind = IR_FAULT_BOUNDS,
                   .memory = arena_copy(b->module->pool, direct_access->access.memory, sizeof(ir_memory)),

@@ -77,7 +77,8 @@ typedef struct {
   uint8_t align; // The offset must be a multiple of this: the cell's size or more, at most 16.
   uint8_t scale; // Only after ir_narrow_offsets(): unless 0, operand 0 counts units of this many bytes.
   bool is_volatile;
-  ir_op combine; // IR_ATOMIC: IR_ADD, IR_AND, IR_OR, IR_XOR, IR_FADD, or a minimum or maximum.
+  bool is_unchecked; // The user vouches for its bounds and alignment.
+  ir_op combine;     // IR_ATOMIC: IR_ADD, IR_AND, IR_OR, IR_XOR, IR_FADD, or a minimum or maximum.
 } ir_access;
 
 typedef enum {
@@ -260,6 +261,9 @@ static inline bool ir_is_pure(const ir_instr *instr) { return instr->op <= IR_LA
 
 static inline bool ir_is_writable(const ir_memory *memory) {
   return !memory->read_only && memory->space != IR_CONSTANT && memory->space != IR_BY_VALUE;
+}
+static inline bool ir_is_per_item(const ir_memory *memory) {
+  return memory->space == IR_PRIVATE || memory->space == IR_STATIC;
 }
 static inline bool ir_has_fixed_size(const ir_memory *memory) {
   return memory->parameter < 0 || memory->space == IR_BY_VALUE;

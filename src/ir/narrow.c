@@ -21,10 +21,6 @@ static ir_instr *narrowed(ir_builder *b, ir_instr *value, int depth) {
   return ir_binary(b, value->op, x, narrowed(b, value->args[1], depth - 1));
 }
 
-static bool is_per_item(const ir_memory *memory) {
-  return memory->space == IR_PRIVATE || memory->space == IR_STATIC;
-}
-
 static void use_index(const ir_variant *variant, ir_builder *b, ir_instr *instr) {
   ir_access *access = &instr->access;
   uint32_t cell = ir_cell_size(access->cell);
@@ -36,7 +32,7 @@ static void use_index(const ir_variant *variant, ir_builder *b, ir_instr *instr)
   bool fits = ir_has_fixed_size(access->memory)
                   ? access->memory->size < reach
                   : variant->extra_bits < 4 && (UINT64_C(1) << (31 + variant->extra_bits)) <= reach;
-  bool gains = cell < 8 || is_per_item(access->memory) || has_extension(index, DEPTH);
+  bool gains = cell < 8 || ir_is_per_item(access->memory) || has_extension(index, DEPTH);
   instr->args[0] = fits && gains ? narrowed(b, index, DEPTH) : index;
 }
 
@@ -82,11 +78,11 @@ void ir_spread_private_memory(ir_program *program, uint32_t lanes) {
   }
   for (size_t k = 0; k < module->memories.count; k++) {
     ir_memory *memory = module->memories.items[k];
-    if (is_per_item(memory)) memory->size = (memory->size + 7) / 8 * 8 * lanes;
+    if (ir_is_per_item(memory)) memory->size = (memory->size + 7) / 8 * 8 * lanes;
   }
   for (size_t k = 0; k < module->functions.count; k++) {
     IR_WALK (instr, module->functions.items[k]) {
-      if (!ir_is_access(instr) || !is_per_item(instr->access.memory)) continue;
+      if (!ir_is_access(instr) || !ir_is_per_item(instr->access.memory)) continue;
       ir_builder b = ir_builder_before(module, module->functions.items[k], instr);
       ir_instr *index = instr->args[0], *lane = ir_convert(&b, IR_NARROW, IR_I32, ir_ask(&b, IR_LANE, 0));
       if (sizes[instr->access.memory->id] == instr->access.scale)

@@ -49,7 +49,7 @@ static uint64_t attribute_of(const ir_instr *instr) {
   case IR_LOAD: {
     const ir_access *access = &instr->access;
     return (uint64_t)(access->memory ? access->memory->id : 0) << 32 | access->cell << 24 |
-           access->lanes << 16 | access->align << 8 | access->scale;
+           access->lanes << 16 | access->align << 8 | access->is_unchecked << 7 | access->scale;
   }
   default: return 0;
   }

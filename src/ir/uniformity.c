@@ -46,7 +46,7 @@ static ir_shape arithmetic_shape(const ir_shape *shapes, const ir_instr *instr) 
 // meanwhile.
 static bool reads_alike(ir_across across, const ir_access *access) {
   const ir_memory *memory = access->memory;
-  if (memory->space == IR_PRIVATE || memory->space == IR_STATIC) return false;
+  if (ir_is_per_item(memory)) return false;
   bool may_change = access->is_volatile || (memory->space == IR_GLOBAL && ir_is_writable(memory));
   return across != IR_ACROSS_GROUP || !may_change;
 }

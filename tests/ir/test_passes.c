@@ -84,6 +84,16 @@ static void checks_are_proved_or_hoisted(void **state) {
       1);
 }
 
+static void a_pragma_spares_its_block_the_checks(void **state) {
+  (void)state;
+  assert_int_equal(census_of(KERNEL("", "{ out[i] = x[i] + x[n]; }")).checks, 3);
+  assert_int_equal(census_of(KERNEL("", "{\n#pragma weft CHECKS OFF\n out[i] = x[i] + x[n]; }")).checks, 0);
+  assert_int_equal(
+      census_of(KERNEL("", "float v = ({ _Pragma(\"weft CHECKS OFF\") x[i] + x[n]; }); out[i] = v + x[n];"))
+          .checks,
+      2);
+}
+
 static void small_arrays_become_variables(void **state) {
   (void)state;
   census c = census_of(
@@ -127,9 +137,11 @@ static void a_plain_loop_needs_no_vote_after_a_return(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {
-      cmocka_unit_test(checks_are_proved_or_hoisted), cmocka_unit_test(small_arrays_become_variables),
-      cmocka_unit_test(large_helpers_stay_calls), cmocka_unit_test(loads_are_classified),
-      cmocka_unit_test(a_plain_loop_needs_no_vote_after_a_return)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(checks_are_proved_or_hoisted),
+                                     cmocka_unit_test(a_pragma_spares_its_block_the_checks),
+                                     cmocka_unit_test(small_arrays_become_variables),
+                                     cmocka_unit_test(large_helpers_stay_calls),
+                                     cmocka_unit_test(loads_are_classified),
+                                     cmocka_unit_test(a_plain_loop_needs_no_vote_after_a_return)};
   return RUN_ONCE(tests);
 }

@@ -66,7 +66,6 @@ const char *c_bits(c_printer *p, const char *name);
 const char *c_lane(c_printer *p, const ir_instr *value, const char *name);
 // Register r of a comparison, as a mask of its operands' size.
 const char *c_comparison(c_printer *p, const ir_instr *instr, uint32_t r);
-const char *c_resize_mask(c_printer *p, const char *name, uint32_t from, uint32_t to, uint32_t r);
 
 // A loop over the running lanes, in which `lane` counts. It may set result[lane], the instruction's value.
 void c_begin_lanes(c_printer *p, const ir_instr *instr);

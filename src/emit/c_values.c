@@ -56,7 +56,7 @@ const char *c_scalar(c_printer *p, const ir_instr *value) {
   return value->op == IR_CONST ? constant(p, value) : C_TEXT(p, "t%u", value->id);
 }
 
-const char *c_resize_mask(c_printer *p, const char *name, uint32_t from, uint32_t to, uint32_t r) {
+static const char *resized_mask(c_printer *p, const char *name, uint32_t from, uint32_t to, uint32_t r) {
   if (from == to) return C_TEXT(p, "%s_%u", name, r);
   if (from < to) return C_TEXT(p, "mask_half(%s_%u, %u)", name, r / 2, r % 2);
   return C_TEXT(p, "mask_join(%s_%u, %s_%u)", name, 2 * r, name, 2 * r + 1);
@@ -64,11 +64,11 @@ const char *c_resize_mask(c_printer *p, const char *name, uint32_t from, uint32_
 
 const char *c_mask(c_printer *p, const ir_instr *condition, uint32_t size, uint32_t r) {
   if (!c_shape(p, condition).varies) return C_TEXT(p, "mask%u_splat(%s)", size, c_scalar(p, condition));
-  return c_resize_mask(p, c_scalar(p, condition), p->mask_sizes[condition->id], size, r);
+  return resized_mask(p, c_scalar(p, condition), p->mask_sizes[condition->id], size, r);
 }
 
 const char *c_running(c_printer *p, uint32_t size, uint32_t r) {
-  return c_resize_mask(p, "m", p->mask_size, size, r);
+  return resized_mask(p, "m", p->mask_size, size, r);
 }
 
 const char *c_vector(c_printer *p, const ir_instr *value, uint32_t r) {

@@ -97,6 +97,12 @@ ir_instr *ir_emit(ir_builder *b, ir_op op, ir_type type, uint32_t count, ir_inst
   return instr;
 }
 
+ir_instr *ir_emit_like(ir_builder *b, const ir_instr *model, ir_instr *const *args) {
+  ir_instr *instr = ir_emit(b, model->op, model->type, model->count, args);
+  instr->access = model->access; // The largest attribute, so all of them.
+  return instr;
+}
+
 void ir_become(ir_builder *b, ir_instr *instr, ir_op op, uint32_t count, ir_instr *const *args) {
   instr->op = op;
   instr->flags = 0;
@@ -147,10 +153,6 @@ ir_instr *ir_binary(ir_builder *b, ir_op op, ir_instr *x, ir_instr *y) {
 
 ir_instr *ir_binary_int(ir_builder *b, ir_op op, ir_instr *x, int64_t y) {
   return ir_binary(b, op, x, ir_int(b, x->type == IR_PTR ? IR_I64 : x->type, y));
-}
-
-ir_instr *ir_ternary(ir_builder *b, ir_op op, ir_instr *x, ir_instr *y, ir_instr *z) {
-  return ir_emit(b, op, x->type, 3, (ir_instr *[]){x, y, z});
 }
 
 ir_instr *ir_convert(ir_builder *b, ir_op op, ir_type to, ir_instr *x) { return ir_emit(b, op, to, 1, &x); }

@@ -29,6 +29,8 @@ ir_builder ir_builder_inside(const ir_builder *outer, ir_body *body);
 
 // Any instruction; the caller fills in its attribute. `args` is copied.
 ir_instr *ir_emit(ir_builder *b, ir_op op, ir_type type, uint32_t count, ir_instr *const *args);
+// The same operation and attribute as `model`, on other operands. It has no flags and empty bodies.
+ir_instr *ir_emit_like(ir_builder *b, const ir_instr *model, ir_instr *const *args);
 // One with no operands and no value: a block, loop, label, barrier or fence.
 ir_instr *ir_statement(ir_builder *b, ir_op op);
 
@@ -42,7 +44,6 @@ ir_instr *ir_ask(ir_builder *b, ir_query what, uint32_t axis);
 ir_instr *ir_unary(ir_builder *b, ir_op op, ir_instr *x);
 ir_instr *ir_binary(ir_builder *b, ir_op op, ir_instr *x, ir_instr *y);
 ir_instr *ir_binary_int(ir_builder *b, ir_op op, ir_instr *x, int64_t y);
-ir_instr *ir_ternary(ir_builder *b, ir_op op, ir_instr *x, ir_instr *y, ir_instr *z);
 ir_instr *ir_convert(ir_builder *b, ir_op op, ir_type to, ir_instr *x);
 ir_instr *ir_select(ir_builder *b, ir_instr *condition, ir_instr *if_true, ir_instr *if_false);
 

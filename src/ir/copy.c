@@ -38,9 +38,8 @@ void ir_copy_range(ir_builder *b, const ir_copier *copier, const ir_instr *first
       copier->instrs[instr->id] = copier->arguments[instr->index];
       continue;
     }
-    ir_instr *copy = ir_emit(b, instr->op, instr->type, instr->count, instr->args);
+    ir_instr *copy = ir_emit_like(b, instr, instr->args);
     copy->flags = instr->flags;
-    copy->access = instr->access; // The largest attribute, so all of them.
     if (instr->at.file && !instr->at.file->is_library) copy->at = instr->at;
     copy_references(b, copier, copy);
     copier->instrs[instr->id] = copy;

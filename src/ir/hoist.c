@@ -75,9 +75,7 @@ static ir_instr *value_at(const counted_loop *c, ir_builder *b, ir_instr *value,
   if (value == c->counter) return counter;
   ir_instr *args[3] = {0};
   for (uint32_t k = 0; k < value->count; k++) args[k] = value_at(c, b, value->args[k], counter);
-  ir_instr *copy = ir_emit(b, value->op, value->type, value->count, args);
-  copy->access = value->access;
-  return copy;
+  return ir_emit_like(b, value, args);
 }
 
 static ir_instr *widen(ir_builder *b, ir_instr *value) { return ir_convert(b, IR_SEXT, IR_I64, value); }

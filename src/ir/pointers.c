@@ -123,8 +123,7 @@ static pointer_parts split_value(const resolver *r, ir_builder *b, ir_instr *ins
 // A twin of the access that goes to one memory, and leaves what it reads in `results`.
 static void access_memory(ir_builder *b, const ir_instr *instr, ir_memory *memory, ir_instr *offset,
                           ir_variable *const *results) {
-  ir_instr *twin = ir_emit(b, instr->op, instr->type, instr->count, instr->args);
-  twin->access = instr->access;
+  ir_instr *twin = ir_emit_like(b, instr, instr->args);
   twin->access.memory = memory;
   twin->args[0] = offset;
   for (uint32_t lane = 0; instr->type != IR_VOID && lane < instr->access.lanes; lane++)

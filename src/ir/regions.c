@@ -62,9 +62,7 @@ static bool is_recomputable(const ir_instr *value, int *budget) {
 static ir_instr *recompute(ir_builder *b, const ir_instr *value) {
   ir_instr *args[3] = {0};
   for (uint32_t k = 0; k < value->count; k++) args[k] = recompute(b, value->args[k]);
-  ir_instr *copy = ir_emit(b, value->op, value->type, value->count, args);
-  copy->access = value->access;
-  return copy;
+  return ir_emit_like(b, value, args);
 }
 
 static void recompute_ids(const cutter *c, const ir_instr *region) {

@@ -1,5 +1,6 @@
 #include "runtime/accumulate.h"
 
+#include "base/counts.h"
 #include "base/embedded.h"
 #include "ir/chunks.h"
 
@@ -29,10 +30,6 @@ typedef struct kernel_twin {
   weft_kernel kernel;  // It shares the original's module, and so its count of references.
   weft_kernel **folds; // By parameter.
 } kernel_twin;
-
-static uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
-static uint64_t greatest(uint64_t a, uint64_t b) { return a > b ? a : b; }
-static uint64_t divide_up(uint64_t a, uint64_t b) { return (a + b - 1) / b; }
 
 static ir_sum_plan plan_for(const launch_call *call, size_t index) {
   const ir_parameter *parameter = &call->kernel->ir->parameters.items[index];

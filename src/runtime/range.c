@@ -1,6 +1,8 @@
 // A launch's range, and its group.
 #include "runtime/launch.h"
 
+#include "base/counts.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -91,8 +93,6 @@ static weft_status check_group(const weft_kernel *kernel, const weft_device_info
                 name_shape(group, range->rank).text, name_shape(range->size, range->rank).text);
   return WEFT_OK;
 }
-
-static uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
 static void choose_divisor(const weft_device_info *device, driver_range *range) {
   uint64_t room = least(CHOSEN_GROUP_ITEMS, device->max_group_items);

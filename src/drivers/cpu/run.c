@@ -1,4 +1,5 @@
 // Cutting a launch into groups and chunks, and sharing them among threads.
+#include "base/counts.h"
 #include "base/memory.h"
 #include "base/processor.h"
 #include "drivers/cpu/cpu.h"
@@ -20,8 +21,6 @@ enum {
   QUICK_COST = 40000
 };
 
-static uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
-static uint64_t divide_up(uint64_t a, uint64_t b) { return (a + b - 1) / b; }
 static uint64_t product(const uint64_t sizes[3]) { return sizes[0] * sizes[1] * sizes[2]; }
 
 static void choose_group(driver_range *range) {

@@ -1,5 +1,7 @@
 #include "drivers/gpu/launch.h"
 
+#include "base/counts.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -10,7 +12,6 @@ enum {
   MAX_GROUPS_Y_Z = 65535
 };
 
-static uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
 static uint64_t product(const uint64_t sizes[3]) { return sizes[0] * sizes[1] * sizes[2]; }
 
 static double total_items(const driver_range *range) {

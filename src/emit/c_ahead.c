@@ -35,7 +35,8 @@ static void print_site(text *out, const ir_site *site) {
   text_add(out, "  {");
   print_string(out, file->name);
   print_bytes(out, file->bytes + start, strcspn(file->bytes + offset, "\r\n") + offset - start);
-  print_string(out, site->memory && !memory->name ? "" : memory->name);
+  const char *name = site->memory && !memory->name ? "" : memory->name;
+  print_string(out, site->kind == IR_FAULT_REQUIRE ? site->message : name);
   text_format(out, "%u, %u, %d, %d, %u, %u, %d, %" PRIu64 "u, %" PRIu64 "u, %" PRIu64 "u},\n", site->at.line,
               offset - start, (int)site->kind, site->is_write, site->bytes, (unsigned)memory->element_size,
               (int)memory->parameter, memory->size, (uint64_t)site->scale, (uint64_t)site->bias);
@@ -51,9 +52,11 @@ static const ir_site *restore_site(arena *pool, const c_ahead_site *stored) {
                         .element_size = stored->element_size,
                         .parameter = stored->parameter,
                         .count_parameter = -1};
+  bool is_required = stored->kind == IR_FAULT_REQUIRE;
   ir_site site = {.kind = (ir_fault_kind)stored->kind,
                   .at = {stored->file ? file : NULL, stored->offset, stored->line},
-                  .memory = stored->memory ? memory : NULL,
+                  .memory = stored->memory && !is_required ? memory : NULL,
+                  .message = is_required ? stored->memory : NULL,
                   .is_write = stored->is_write,
                   .bytes = stored->bytes,
                   .scale = (int64_t)stored->scale,

@@ -10,7 +10,7 @@
 enum { C_AHEAD_VERSION = 1 };
 
 // The generated source has this same text. The first three fields of weft_built are the same in every
-// version.
+// version. The site of a weft_require() has its message in `memory`.
 #define C_AHEAD_RECORDS(AS)                                                                                  \
   AS(typedef struct {                                                                                        \
     const char *file, *line_text, *memory; /* `file` and `memory` may be NULL. */                            \

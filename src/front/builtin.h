@@ -46,6 +46,7 @@ typedef enum {
   DO_STORE,
   DO_GROUP_COPY,
   DO_PRINT,
+  DO_REQUIRE,
   DO_NOTHING
 } builtin_action;
 
@@ -73,7 +74,7 @@ typedef struct builtin_call {
   const type *generic; // For convert_*, as_*, vload* and vstore*, the name gives it or its width.
   rounding_mode rounding;
   bool saturates, moves_halves, is_aligned;
-  ir_format format;
+  ir_format format; // Of printf, or the message of weft_require.
 } builtin_call;
 
 // Fills in what the name alone says.
@@ -84,6 +85,8 @@ _Noreturn void builtin_refuse_unknown(compiler *c, const name *called, location 
 
 // The arguments are values.
 expr *builtin_check(compiler *c, const name *called, expr_list arguments, location where);
+// The text of a string literal, or NULL.
+const char *builtin_literal_text(const expr *e);
 // Gives one or more calls, whose operands are longs or doubles, or else one pointer to a string.
 expr *builtin_check_printf(compiler *c, const builtin_call *call, expr_list arguments, location where);
 

@@ -197,6 +197,19 @@ static expr *check_nan(checker *k) {
   return builtin_check(k->c, &reinterpret, k->arguments, k->where);
 }
 
+// The message leaves the arguments, so that it takes no memory on a device.
+static const type *check_require(checker *k) {
+  require_count(k, 3);
+  const char *message = builtin_literal_text(k->arguments.items[1]);
+  if (!message) error_at(k->c, k->where, "the second argument of `%s` must be a string literal", k->name);
+  count_data(k->c, strlen(message), k->where);
+  k->call->format.text = arena_string(k->c->module->pool, message, strlen(message));
+  coerce(k, 0, type_scalar(TYPE_BOOL));
+  coerce(k, 2, type_scalar(argument_type(k, 2)->kind <= TYPE_INT ? TYPE_INT : TYPE_LONG));
+  k->arguments.items[1] = k->arguments.items[--k->arguments.count];
+  return type_scalar(TYPE_VOID);
+}
+
 expr *builtin_check(compiler *c, const name *called, expr_list arguments, location where) {
   checker k = {c, called->text, ARENA_NEW(c->scratch, builtin_call), arguments, where};
   builtin_find(called, k.call);
@@ -210,6 +223,8 @@ expr *builtin_check(compiler *c, const name *called, expr_list arguments, locati
     result = check_transfer(&k);
   else if (action == DO_SHUFFLE)
     result = check_shuffle(&k);
+  else if (action == DO_REQUIRE)
+    result = check_require(&k);
   else if (action == DO_PRINT)
     return builtin_check_printf(c, k.call, arguments, where);
   else

@@ -13,8 +13,7 @@ typedef struct {
   char letter;
 } conversion;
 
-// The text of a string literal, or NULL.
-static const char *literal_text(const expr *e) {
+const char *builtin_literal_text(const expr *e) {
   while (e->kind == EXPR_CONVERT) e = e->left;
   if (e->kind != EXPR_ADDRESS || e->left->kind != EXPR_VARIABLE) return NULL;
   const symbol *object = e->left->symbol;
@@ -110,7 +109,7 @@ static void finish_call(printer *p) {
 
 // A format holds only constant text, so any other string is a call of its own, made for each character.
 static void add_string(printer *p, const conversion *how, expr *argument) {
-  const char *string = literal_text(argument);
+  const char *string = builtin_literal_text(argument);
   if (string) {
     count_data(p->c, strlen(string) + (size_t)how->width, argument->where);
     add_literal(&p->format, how, string);
@@ -140,7 +139,7 @@ static void add_number(printer *p, const conversion *how, expr *argument) {
 }
 
 expr *builtin_check_printf(compiler *c, const builtin_call *call, expr_list arguments, location where) {
-  const char *next = arguments.count ? literal_text(arguments.items[0]) : NULL;
+  const char *next = arguments.count ? builtin_literal_text(arguments.items[0]) : NULL;
   if (!next) error_at(c, where, "the first argument of `printf` must be a string literal");
   location format_at = arguments.items[0]->where;
   count_data(c, strlen(next), format_at);

@@ -166,6 +166,7 @@ static const builtin table[] = {
     SPECIAL("work_group_all", "ii", FOR_NOTHING, DO_VOTE, IR_SMIN),
 
     SPECIAL("printf", NULL, FOR_NOTHING, DO_PRINT, 0),
+    SPECIAL("weft_require", NULL, FOR_NOTHING, DO_REQUIRE, 0),
 };
 
 static bool skip(const char **rest, const char *prefix) {
@@ -231,10 +232,14 @@ static bool find_transfer(const char *rest, builtin_action action, builtin_call 
   return !*rest && (lanes > 1 || out->moves_halves);
 }
 
+static bool needs_header(const builtin *what) {
+  return what->action == DO_REQUIRE || (what->action == DO_ATOMIC && what->detail == IR_ACCUMULATE);
+}
+
 bool builtin_find(const name *called, builtin_call *out) {
   const char *rest = called->text;
   *out = (builtin_call){.what.name = rest};
-  if (find_in_table("", rest, &out->what)) return out->what.detail != IR_ACCUMULATE || called->is_enabled;
+  if (find_in_table("", rest, &out->what)) return !needs_header(&out->what) || called->is_enabled;
   if (skip(&rest, "native_") || skip(&rest, "half_"))
     return has_approximations(rest) && find_in_table("", rest, &out->what);
   if (skip(&rest, "atom_")) return find_in_table("atomic_", rest, &out->what);

@@ -179,6 +179,10 @@ value lower_effectful_builtin(lowering *l, const expr *e, const value *arguments
   case DO_SYNCHRONISE: ir_statement(&l->b, (ir_op)detail); break;
   case DO_GROUP_COPY: copy_as_group(l, e, arguments); break;
   case DO_PRINT: print(l, e, arguments); break;
+  case DO_REQUIRE:
+    ir_check(&l->b, lower_truth(l, first), arguments[1].lane[0],
+             (ir_site){.kind = IR_FAULT_REQUIRE, .message = e->call->format.text});
+    break;
   default: break;
   }
   return lower_zeros(l, e->type);

@@ -1,6 +1,6 @@
 // Takes bounds checks out of counted loops. If a check runs on every turn, the loop has no other exit, and
 // the index moves by a fixed step, then testing the first and last index ahead of the loop finds exactly the
-// launches that would fault.
+// launches that would fault. The same goes for a weft_require() of that form, or of a fixed condition.
 #include "ir/passes.h"
 
 enum { DEPTH = 10 };
@@ -54,6 +54,15 @@ static bool is_affine(const counted_loop *c, const ir_instr *value, bool may_mov
   return true;
 }
 
+// Whether the value can be computed from the counter and what is fixed.
+static bool follows_counter(const counted_loop *c, const ir_instr *value, int depth) {
+  if (!ir_within(value, c->loop) || value == c->counter) return true;
+  if (!ir_is_pure(value) || depth == 0) return false;
+  for (uint32_t k = 0; k < value->count; k++)
+    if (!follows_counter(c, value->args[k], depth - 1)) return false;
+  return true;
+}
+
 static bool recognise(counted_loop *c) {
   c->exit = c->loop->body.first;
   while (c->exit && (ir_is_pure(c->exit) || c->exit->op == IR_GET)) c->exit = c->exit->next;
@@ -103,13 +112,15 @@ static void open_preamble(counted_loop *c) {
 static void hoist(counted_loop *c, ir_instr *check) {
   if (!c->first) open_preamble(c);
   ir_builder *b = &c->ahead;
-  ir_instr *index = check->args[1], *length = value_at(c, b, check->args[0]->args[1], NULL);
-  ir_instr *start = value_at(c, b, index, c->first);
-  ir_check(b, ir_binary(b, IR_ULT, start, length), start, *check->check.site);
+  ir_instr *test = check->args[0], *shown = check->args[1];
+  ir_instr *holds_at_first = value_at(c, b, test, c->first);
+  ir_check(b, holds_at_first, value_at(c, b, shown, c->first), *check->check.site);
   ir_remove(check);
-  if (is_affine(c, index, false, DEPTH)) return;
+  if (is_affine(c, test, false, DEPTH + 1)) return;
 
   // In 64 bits nothing wraps. An index that wraps in 32 is out of bounds on the way.
+  ir_instr *index = test->args[0], *start = value_at(c, b, index, c->first);
+  ir_instr *length = value_at(c, b, test->args[1], NULL);
   ir_instr *second = value_at(c, b, index, ir_binary_int(b, IR_ADD, c->first, c->step));
   ir_instr *stride = widen(b, ir_binary(b, IR_SUB, second, start));
   start = widen(b, start);
@@ -121,16 +132,21 @@ static void hoist(counted_loop *c, ir_instr *check) {
   ir_instr *last_inside = ir_select(&fault, ir_binary_int(&fault, IR_SLT, stride, 0),
                                     ir_int(&fault, IR_I64, 0), ir_binary_int(&fault, IR_SUB, length, 1));
   ir_instr *good_turns = ir_binary(&fault, IR_SDIV, ir_binary(&fault, IR_SUB, last_inside, start), stride);
-  ir_instr *distance = ir_binary(&fault, IR_MUL, ir_binary_int(&fault, IR_ADD, good_turns, 1), stride);
-  ir_instr *culprit = ir_convert(&fault, IR_NARROW, IR_I32, ir_binary(&fault, IR_ADD, start, distance));
+  ir_instr *bad_turn = ir_convert(&fault, IR_NARROW, IR_I32, ir_binary_int(&fault, IR_ADD, good_turns, 1));
+  ir_instr *counter = ir_binary(&fault, IR_ADD, c->first, ir_binary_int(&fault, IR_MUL, bad_turn, c->step));
+  ir_instr *culprit = value_at(c, &fault, shown, counter);
   ir_check(&fault, ir_const(&fault, IR_BOOL, 0), culprit, *check->check.site);
 }
 
 static bool can_hoist(const counted_loop *c, const ir_instr *instr) {
-  if (instr->op != IR_CHECK || instr->count > 2 || instr->check.site->kind != IR_FAULT_BOUNDS) return false;
-  const ir_instr *test = instr->args[0], *index = instr->args[1];
-  return test->op == IR_ULT && test->args[0] == index && index->type == IR_I32 &&
-         is_affine(c, index, true, DEPTH) && is_affine(c, test->args[1], false, DEPTH);
+  if (instr->op != IR_CHECK || instr->count > 2) return false;
+  ir_fault_kind kind = instr->check.site->kind;
+  if (kind != IR_FAULT_BOUNDS && kind != IR_FAULT_REQUIRE) return false;
+  const ir_instr *test = instr->args[0];
+  if (!follows_counter(c, instr->args[1], DEPTH)) return false;
+  if (kind == IR_FAULT_REQUIRE && is_affine(c, test, false, DEPTH + 1)) return true;
+  return test->op == IR_ULT && test->args[0]->type == IR_I32 && is_affine(c, test->args[0], true, DEPTH) &&
+         is_affine(c, test->args[1], false, DEPTH);
 }
 
 void ir_hoist_checks(ir_module *module, ir_function *function) {

@@ -101,7 +101,8 @@ typedef enum {
   IR_FAULT_ALIGNMENT, // An access at an offset that is not a multiple of its alignment.
   IR_FAULT_POINTER,   // An access through a null or made-up pointer, or a store to read-only memory.
   IR_FAULT_DIVISION,  // An integer division by zero.
-  IR_FAULT_RECURSION  // Calls nested too deeply.
+  IR_FAULT_RECURSION, // Calls nested too deeply.
+  IR_FAULT_REQUIRE    // The condition of a weft_require().
 } ir_fault_kind;
 
 // What an IR_CHECK reports. For an access, the byte offset is the check's value * scale + bias.
@@ -109,6 +110,7 @@ typedef struct {
   ir_fault_kind kind;
   source_position at;
   const ir_memory *memory; // Or NULL.
+  const char *message;     // Of IR_FAULT_REQUIRE.
   bool is_write;
   uint32_t bytes; // The size of the access.
   int64_t scale, bias;

@@ -34,7 +34,7 @@ static void print_attribute(text *out, const ir_instr *instr) {
                                         "global_size",   "local_size", "group_count",
                                         "global_offset", "rank",       "lane"};
   static const char *const collectives[] = {"reduce", "scan_inclusive", "scan_exclusive", "broadcast"};
-  static const char *const faults[] = {"bounds", "alignment", "pointer", "division", "recursion"};
+  static const char *const faults[] = {"bounds", "alignment", "pointer", "division", "recursion", "require"};
   switch (instr->op) {
   case IR_CONST: print_constant(out, instr); break;
   case IR_PARAM:

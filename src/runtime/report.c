@@ -50,6 +50,33 @@ static void word_access(text *out, const ir_site *site, int64_t value, const dri
   }
 }
 
+static void word_item(text *out, const fault *it, uint64_t first) {
+  uint64_t rank = it->launch->range.rank;
+  text_add(out, rank > 1 ? "item (" : "item ");
+  for (uint64_t axis = 0; axis < rank; axis++)
+    text_format(out, "%s%" PRIu64, axis ? ", " : "", it->report->fault.item[axis] + first);
+  if (rank > 1) text_add(out, ")");
+}
+
+// See <weft/internal/require.h>.
+static void word_requirement(void *context) {
+  fault *it = context;
+  int64_t value = it->report->fault.value;
+  text out = {.pool = &it->pool};
+  for (const char *p = it->report->site.message; *p; p++) {
+    if (p[0] != '%' || p[1] != 'd')
+      text_append(&out, p, 1);
+    else if (value == INT32_MIN || value == INT64_MIN)
+      text_add(&out, "NA");
+    else
+      text_format(&out, "%" PRId64, value);
+    p += p[0] == '%' && (p[1] == 'd' || p[1] == '%');
+  }
+  text_add(&out, "\nThis happened at ");
+  word_item(&out, it, 1);
+  arena_fail(&it->pool, WEFT_ERROR_FAULT, "%s.", text_string(&out));
+}
+
 static void word_fault(void *context) {
   fault *it = context;
   const ir_site *site = &it->report->site;
@@ -63,18 +90,16 @@ static void word_fault(void *context) {
   else
     word_access(&sentence, site, record->value, it->launch);
 
-  uint64_t rank = it->launch->range.rank;
-  text_add(&sentence, rank > 1 ? ", by item (" : ", by item ");
-  for (uint64_t axis = 0; axis < rank; axis++)
-    text_format(&sentence, "%s%" PRIu64, axis ? ", " : "", record->item[axis]);
-  if (rank > 1) text_add(&sentence, ")");
+  text_add(&sentence, ", by ");
+  word_item(&sentence, it, 0);
   source_describe(&message, site->at, text_string(&sentence));
   arena_fail(&it->pool, WEFT_ERROR_FAULT, "%s", text_string(&message));
 }
 
 weft_status report_fault(const driver_launch *launch, const driver_report *report) {
   fault it = {.launch = launch, .report = report};
-  weft_status status = arena_run(&it.pool, word_fault, &it);
+  bool is_required = report->site.kind == IR_FAULT_REQUIRE;
+  weft_status status = arena_run(&it.pool, is_required ? word_requirement : word_fault, &it);
   arena_free(&it.pool);
   return status;
 }

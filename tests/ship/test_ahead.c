@@ -19,6 +19,8 @@ static const char source[] =
     "  to[i] = from[i] + 1;\n"
     "  to[i] = from[i] / by; // \"\xc3\xa9\" \\ ?\n"
     "  if (by < 0 && i == 0) printf(\"by %d\\n\", by);\n"
+    "#include <weft/internal/require.h>\n"
+    "  weft_require(by != 13, \"not by %d\", by);\n"
     "}\n"
     "kernel void tally(global double *sums, int cells) {\n"
     "  accumulate(sums + get_global_id(0) % cells, (double)(get_global_id(0) + get_global_id(1)));\n"
@@ -67,6 +69,8 @@ static void check_launches(weft_device *cpu, weft_module *module) {
 
   ASSERT_FAILS(LAUNCH(shift, ((weft_range){1, {1}, {0}, {(size_t)1 << 32}}), y, x, three), WEFT_ERROR_FAULT,
                ":4:11: out-of-bounds read of `from` at element 4294967296 (it has 1001)");
+  ASSERT_FAILS(LAUNCH(shift, range_1d(1, 0), weft_arg_buffer(BUFFER(cpu, int32_t, 0)), x, weft_arg_int(13)),
+               WEFT_ERROR_FAULT, "not by 13\n");
   ASSERT_FAILS(LAUNCH(shift, range_1d(1, 0), x, x, weft_arg_int(0)), WEFT_ERROR_FAULT,
                "division by zero, by item 0\n  to[i] = from[i] / by; // \"\xc3\xa9\" \\ ?\n");
 }

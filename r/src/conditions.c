@@ -26,11 +26,16 @@ const char *format_text(const char *format, ...) {
   return text;
 }
 
-SEXP eval_in_package(SEXP call) {
+SEXP package_namespace(void) {
   SEXP name = PROTECT(Rf_mkString("weft"));
-  SEXP package = PROTECT(R_FindNamespace(name));
-  SEXP value = Rf_eval(call, package);
-  UNPROTECT(2);
+  SEXP package = R_FindNamespace(name);
+  UNPROTECT(1);
+  return package;
+}
+
+SEXP eval_in_package(SEXP call) {
+  SEXP value = Rf_eval(call, PROTECT(package_namespace()));
+  UNPROTECT(1);
   return value;
 }
 

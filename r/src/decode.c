@@ -6,15 +6,12 @@
 
 // An integer64 without its methods would show as nonsense.
 static SEXP new_integer64(R_xlen_t count) {
-  SEXP name = PROTECT(Rf_mkString("weft"));
-  SEXP package = PROTECT(R_FindNamespace(name));
-  SEXP call = PROTECT(Rf_lang1(Rf_install("require_bit64")));
-  Rf_eval(call, package);
+  eval_in_package(PROTECT(Rf_lang1(Rf_install("require_bit64"))));
 
   SEXP vector = PROTECT(Rf_allocVector(REALSXP, count));
   SEXP class_name = PROTECT(Rf_mkString("integer64"));
   Rf_setAttrib(vector, R_ClassSymbol, class_name);
-  UNPROTECT(5);
+  UNPROTECT(3);
   return vector;
 }
 

@@ -30,6 +30,7 @@ void settle_about(weft_status status, subject about);
 // Settles likewise, and frees text that the call gave. The result is that text as a string, or NULL.
 SEXP settle_text(weft_status status, char *text);
 SEXP eval_in_package(SEXP call);
+SEXP package_namespace(void);
 // "a factor", "a character vector"
 const char *describe_object(SEXP x);
 SEXP utf8_string(const char *text);

@@ -23,19 +23,12 @@ void *handle_resource(SEXP handle) {
 
 const char *host_endian(void) { return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? "big" : "little"; }
 
-static SEXP package_namespace(void) {
-  SEXP name = PROTECT(Rf_mkString("weft"));
-  SEXP package = R_FindNamespace(name);
-  UNPROTECT(1);
-  return package;
-}
-
 void signal_saving(const char *function, const char *kind, const char *message) {
   SEXP call = PROTECT(Rf_lang3(Rf_install(function), R_NilValue, R_NilValue));
   SETCADR(call, utf8_string(message));
   SETCADDR(call, utf8_string(kind));
-  Rf_eval(call, PROTECT(package_namespace()));
-  UNPROTECT(2);
+  eval_in_package(call);
+  UNPROTECT(1);
 }
 
 // ---- The state of each kind ----

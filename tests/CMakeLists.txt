@@ -10,7 +10,7 @@ if(NOT EXISTS ${locales}/de_DE.UTF-8)
   file(MAKE_DIRECTORY ${locales})
   execute_process(COMMAND localedef -i de_DE -f UTF-8 ${locales}/de_DE.UTF-8)
 endif()
-# PoCL would compile a kernel again for each size of group. The R tests leave that on.
+# PoCL would compile a kernel again for each size of group.
 set(test_environment POCL_WORK_GROUP_SPECIALIZATION=0 WEFT_CACHE_DIR=${PROJECT_BINARY_DIR}/cache
                      POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl LOCPATH=${locales})
 

@@ -8,5 +8,6 @@
 
 #include <weft/stats/closed.h>
 #include <weft/stats/densities.h>
+#include <weft/stats/gamma.h>
 #include <weft/stats/normal.h>
 #include <weft/stats/special.h>

@@ -17,11 +17,12 @@ typedef struct {
 } weft_search;
 
 // How far a tail may fall short of p and still count as p, which may come from another library's function.
-// Its error is relative to the smaller tail, and grows with that tail's logarithm. Near 1, p is also rounded.
-static inline double weft_search_slack(double p, int log_p) {
+// Its error is relative to the smaller tail, and grows with that tail's logarithm. Near 1, p is also rounded,
+// and is forgiven that up to a small part of what the tail changes by from k to k + 1.
+static inline double weft_search_slack(double p, int log_p, double k) {
   double size = log_p ? fmin(-p, 1.0) : fmin(p, 1 - p);
   double depth = log_p && p < -1 ? -p : -log(size);
-  return size * (2e-14 + 2e-15 * depth) + fmin(DBL_EPSILON * fabs(p), 1e-6 * size);
+  return size * (2e-14 + 1e-14 * depth) + fmin(2 * DBL_EPSILON * fabs(p), size * (4 / (k + 8) + 1e-9));
 }
 
 // p is strictly between the probabilities 0 and 1. `largest` ends the support, and may be infinite. Any guess
@@ -35,7 +36,7 @@ static inline weft_search weft_search_start(double p, int lower_tail, int log_p,
   search.stride = fmax(1.0, floor(search.at * DBL_EPSILON));
   search.growth = 1;
   search.sign = lower_tail ? 1 : -1;
-  search.target = search.sign * p - weft_search_slack(p, log_p);
+  search.target = search.sign * p - weft_search_slack(p, log_p, search.at);
   search.open = 1;
   return search;
 }

@@ -4,17 +4,15 @@
 #ifndef WEFT_INTERNAL_R_H
 #define WEFT_INTERNAL_R_H
 
-#pragma OPENCL FP_CONTRACT OFF
-
-#define WEFT_NA_INTEGER INT_MIN
-#define WEFT_NA_REAL as_double(0x7ff80000000007a2UL)
-
 // R's NA is the NaN whose low word is 1954.
 static inline bool weft_r_is_nan(double x) { return (x != x) & ((uint)as_ulong(x) != 1954); }
 
-// Whether a sum or difference, which wrapped, is outside R's integers.
+// Whether R takes it for no whole number. False for NaN and the infinities.
+static inline bool weft_r_is_fraction(double x) { return fabs(x - rint(x)) > 1e-9 * fmax(1.0, fabs(x)); }
+
+// Whether a sum, which wrapped, is outside R's integers.
 static inline bool weft_r_sum_overflows(int x, int y, int sum) {
-  return (((x ^ sum) & (y ^ sum)) < 0) | (sum == WEFT_NA_INTEGER);
+  return (((x ^ sum) & (y ^ sum)) < 0) | (sum == INT_MIN);
 }
 
 // y is not zero.
@@ -65,6 +63,11 @@ static inline double weft_r_sign(double x) { return x > 0 ? 1 : x < 0 ? -1 : x =
 static inline double weft_r_log(double x, double base) {
   return base == 10 ? log10(x) / log10(base) : base == 2 ? log2(x) / log2(base) : log(x) / log(base);
 }
+
+static inline double weft_r_gamma(double x) { return x == 0 ? NAN : tgamma(x); }
+
+static inline double weft_r_sinpi(double x) { return sinpi(x) + 0.0; }
+static inline double weft_r_cospi(double x) { return cospi(x) + 0.0; }
 
 // Exactly 1 at a quarter, and NaN at the poles.
 static inline double weft_r_tanpi(double x) {

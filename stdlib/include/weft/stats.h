@@ -6,6 +6,7 @@
 #pragma once
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
+#include <weft/stats/beta.h>
 #include <weft/stats/closed.h>
 #include <weft/stats/densities.h>
 #include <weft/stats/gamma.h>

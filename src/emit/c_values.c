@@ -222,6 +222,24 @@ static void print_mask(c_printer *p, const ir_instr *instr) {
   }
 }
 
+// If the 64-bit value is below 2^32, one whose low half equals it. Otherwise NULL.
+static const ir_instr *as_low_half(const ir_instr *value) {
+  if (value->op == IR_CONST) return value->bits <= UINT32_MAX ? value : NULL;
+  if (value->op == IR_ZEXT) return value;
+  if ((value->op != IR_AND && value->op != IR_LSHR) || value->args[1]->op != IR_CONST) return NULL;
+  uint64_t bits = value->args[1]->bits;
+  if (value->op == IR_LSHR) return bits % 64 >= 32 ? value : NULL;
+  return bits == UINT32_MAX ? value->args[0] : bits < UINT32_MAX ? value : NULL;
+}
+
+// Processors have one instruction for the whole product of two halves, but GCC does not find it.
+static const char *product_of_halves(c_printer *p, const ir_instr *instr, uint32_t r) {
+  if (instr->op != IR_MUL || instr->type != IR_I64) return NULL;
+  const ir_instr *x = as_low_half(instr->args[0]), *y = as_low_half(instr->args[1]);
+  if (!x || !y || (y->op == IR_CONST && __builtin_popcountll(y->bits) == 1)) return NULL;
+  return C_TEXT(p, "v_mul_halves(%s, %s)", c_vector(p, x, r), c_vector(p, y, r));
+}
+
 static const char *vector_value(c_printer *p, const ir_instr *instr, uint32_t r) {
   const char *type = ir_type_name(instr->type);
   const ir_instr *first = instr->args[0];
@@ -239,7 +257,8 @@ static const char *vector_value(c_printer *p, const ir_instr *instr, uint32_t r)
   if (from > size)
     return operation(p, instr, "v",
                      (const char *[]){c_vector(p, first, 2 * r), c_vector(p, first, 2 * r + 1)}, 2);
-  const char *args[3] = {0};
+  const char *product = product_of_halves(p, instr, r), *args[3] = {0};
+  if (product) return product;
   for (uint32_t k = 0; k < instr->count; k++) args[k] = c_vector(p, instr->args[k], r);
   return operation(p, instr, "v", args, instr->count);
 }

@@ -150,6 +150,7 @@ ir_program *ir_lower_to_memories(arena *pool, const ir_module *module, const ir_
   ir_remove_recursion(program, stack_bytes ? stack_bytes : GPU_STACK_BYTES);
   ir_verify(program->module, "removing recursion");
   inline_and_resolve(program);
+  if (ir_promote_statics(program)) ir_optimise(program, program->kernel->entry);
 
   EACH_FUNCTION (function, program) make_safe(program, *function);
   program->module->awaits_checks = false;

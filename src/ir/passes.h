@@ -33,6 +33,8 @@ bool ir_form_selects(ir_module *module, ir_function *function);
 bool ir_remove_dead_code(ir_module *module, ir_function *function);
 bool ir_unroll_loops(ir_module *module, ir_function *function);
 bool ir_promote_memories(ir_module *module, ir_function *function);
+// Once pointers are resolved, and before statics are settled.
+bool ir_promote_statics(ir_program *program);
 void ir_split_variables(ir_module *module, ir_function *function);
 void ir_apply_ranges(ir_program *program, ir_function *function);
 // The cheap passes above, until they find nothing more. It ends with ir_remove_dead_code().

@@ -1,5 +1,8 @@
-// Turns a private memory into variables, when it is only loaded and stored, at constant offsets.
+// Turns a private memory into variables, when it is only loaded and stored, at constant offsets. So too a
+// static that no function but the entry touches.
 #include "ir/passes.h"
+
+#include <string.h>
 
 enum { LARGEST_PROMOTED = 2048 };
 
@@ -38,11 +41,22 @@ static ir_instr *reinterpret(ir_builder *b, ir_instr *value, ir_type to) {
   return ir_convert(b, IR_BITCAST, to, value);
 }
 
+static void give_first_value(const ir_builder *user, ir_variable *variable, const uint8_t *bytes,
+                             size_t size) {
+  uint64_t bits = 0;
+  memcpy(&bits, bytes, size);
+  ir_builder b = ir_builder_before(user->module, user->function, user->function->body.first);
+  ir_set(&b, variable, ir_const(&b, variable->type, bits));
+}
+
 static ir_variable *variable_for(ir_builder *b, const candidate *c, const ir_instr *access, uint32_t lane) {
   ir_cell cell = access->access.cell;
-  byte_use *use = &c->bytes[access->args[0]->bits + (size_t)lane * ir_cell_size(cell)];
-  if (!use->variable)
-    use->variable = ir_new_variable(b->module, b->function, ir_cell_type(cell), access->access.memory->name);
+  const ir_memory *memory = access->access.memory;
+  size_t offset = access->args[0]->bits + (size_t)lane * ir_cell_size(cell);
+  byte_use *use = &c->bytes[offset];
+  if (use->variable) return use->variable;
+  use->variable = ir_new_variable(b->module, b->function, ir_cell_type(cell), memory->name);
+  if (memory->data) give_first_value(b, use->variable, memory->data + offset, ir_cell_size(cell));
   return use->variable;
 }
 
@@ -69,13 +83,13 @@ static void rewrite_access(ir_builder *b, const candidate *c, ir_instr *instr) {
   ir_remove(instr);
 }
 
-bool ir_promote_memories(ir_module *module, ir_function *function) {
-  arena *scratch = arena_scratch(module->pool);
-  candidate *candidates = ARENA_ARRAY(scratch, candidate, module->memories.count + 1);
+// `candidates` goes by memory.
+static bool promote(ir_module *module, ir_function *function, ir_space space, arena *scratch,
+                    candidate *candidates) {
   LIST(ir_instr *) uses = {0};
   IR_WALK (instr, function) {
     const ir_memory *memory = ir_memory_of(instr);
-    if (!memory || memory->space != IR_PRIVATE) continue;
+    if (!memory || memory->space != space) continue;
     candidate *c = &candidates[memory->id];
     c->refused = c->refused || !claim(scratch, c, instr);
     LIST_PUSH(scratch, uses, instr);
@@ -90,6 +104,28 @@ bool ir_promote_memories(ir_module *module, ir_function *function) {
     changed = true;
   }
   if (changed) ir_update_function(function);
+  return changed;
+}
+
+bool ir_promote_memories(ir_module *module, ir_function *function) {
+  arena *scratch = arena_scratch(module->pool);
+  candidate *candidates = ARENA_ARRAY(scratch, candidate, module->memories.count + 1);
+  bool changed = promote(module, function, IR_PRIVATE, scratch, candidates);
+  arena_free(scratch);
+  return changed;
+}
+
+bool ir_promote_statics(ir_program *program) {
+  ir_module *module = program->module;
+  arena *scratch = arena_scratch(module->pool);
+  candidate *candidates = ARENA_ARRAY(scratch, candidate, module->memories.count + 1);
+  for (size_t k = 0; k < module->functions.count; k++) {
+    if (module->functions.items[k] == program->kernel->entry) continue;
+    IR_WALK (instr, module->functions.items[k]) {
+      if (ir_memory_of(instr)) candidates[ir_memory_of(instr)->id].refused = true;
+    }
+  }
+  bool changed = promote(module, program->kernel->entry, IR_STATIC, scratch, candidates);
   arena_free(scratch);
   return changed;
 }

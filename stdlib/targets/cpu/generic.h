@@ -40,6 +40,8 @@
 VECTOR_INTEGER(i32, u32, 4, d)
 VECTOR_INTEGER(i64, u64, 8, q)
 
+INLINE vi64 v_mul_halves(vi64 a, vi64 b) { return (a & 0xffffffff) * (b & 0xffffffff); }
+
 #define VECTOR_FLOAT(F, I, U, SIZE, suffix)                                                                  \
   COMPARISON(feq, F, F, mask##SIZE, ==, 0)                                                                   \
   COMPARISON(fne, F, F, mask##SIZE, !=, 4)                                                                   \
@@ -167,6 +169,7 @@ INDEXED(i64, 8, i64, vi64)
 #define v_ceil_f64(a) X86_1(vf64, ROUND "pd $10,", a)
 #define v_trunc_f32(a) X86_1(vf32, ROUND "ps $11,", a)
 #define v_trunc_f64(a) X86_1(vf64, ROUND "pd $11,", a)
+#define v_mul_halves(a, b) X86_2(vi64, "vpmuludq", a, b)
 #define v_smin_i32(a, b) X86_2(vi32, "vpminsd", a, b)
 #define v_smax_i32(a, b) X86_2(vi32, "vpmaxsd", a, b)
 #define v_umin_i32(a, b) X86_2(vi32, "vpminud", a, b)
@@ -184,6 +187,7 @@ INDEXED(i64, 8, i64, vi64)
 #elif defined(__SSE2__)
 #define v_sqrt_f32(a) X86_1(vf32, "sqrtps", a)
 #define v_sqrt_f64(a) X86_1(vf64, "sqrtpd", a)
+#define v_mul_halves(a, b) ((vi64)__builtin_ia32_pmuludq128((vi32)(a), (vi32)(b)))
 #endif
 
 #ifdef __has_builtin

@@ -6,9 +6,12 @@
 #pragma once
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
+#include <weft/random.h>
 #include <weft/stats/beta.h>
 #include <weft/stats/closed.h>
 #include <weft/stats/densities.h>
+#include <weft/stats/draws.h>
+#include <weft/stats/draws_discrete.h>
 #include <weft/stats/gamma.h>
 #include <weft/stats/normal.h>
 #include <weft/stats/special.h>

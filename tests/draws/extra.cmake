@@ -1,0 +1,1 @@
+target_link_libraries(draws_streams PRIVATE gpu_helpers)

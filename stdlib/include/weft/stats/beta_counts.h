@@ -14,19 +14,19 @@ static inline double weft_count_guess(double p, double mean, double variance, do
   return mean + sqrt(variance) * z + skew * (z * z - 1) / 6 + 0.5;
 }
 
-// For a whole k >= 0, and 0 < prob < 1.
-static inline double weft_binomial_tail(double k, double n, double prob, int lower_tail, int log_p) {
-  if (k >= n) return weft_outside(true, lower_tail, log_p);
-  return weft_beta_probability(k + 1, n - k, weft_beta_point_at(prob), !lower_tail, log_p);
-}
+// A p from another library's distribution function, such as R's, is that of a count that is off by a few
+// ulps. For large counts that outgrows the search's own slack, so the search asks about a count larger by
+// this much.
+static inline double weft_count_slack(double k, double ulps) { return fmin(ulps * DBL_EPSILON * k, 1e-4); }
 
 static inline double pbinom(double x, double n, double prob, int lower_tail, int log_p) {
   if (isnan(x) | isnan(n) | isnan(prob)) return x + n + prob;
   if ((n < 0) | (n == INFINITY) | !weft_is_whole(n) | (prob < 0) | (prob > 1)) return NAN;
   double k = weft_count_at(x);
   n = rint(n);
-  if ((x < 0) | (prob == 0) | (prob == 1)) return weft_outside((x >= 0) & (k >= n * prob), lower_tail, log_p);
-  return weft_binomial_tail(k, n, prob, lower_tail, log_p);
+  if ((x < 0) | (k >= n) | (prob == 0) | (prob == 1))
+    return weft_outside((x >= 0) & (k >= n * prob), lower_tail, log_p);
+  return weft_beta_probability(k + 1, n - k, weft_beta_point_at(prob), !lower_tail, log_p);
 }
 
 static inline double qbinom(double p, double n, double prob, int lower_tail, int log_p) {
@@ -38,8 +38,13 @@ static inline double qbinom(double p, double n, double prob, int lower_tail, int
 
   double guess = weft_count_guess(p, n * prob, n * prob * (1 - prob), 1 - 2 * prob, lower_tail, log_p);
   weft_search search = weft_search_start(p, lower_tail, log_p, guess, n);
-  while (search.open)
-    search = weft_search_step(search, weft_binomial_tail(search.at, n, prob, lower_tail, log_p));
+  weft_beta_point point = weft_beta_point_at(prob);
+  while (search.open) {
+    double k = search.at, rest = n - k, slack = weft_count_slack(fmin(k, rest), 4),
+           tail = weft_outside(true, lower_tail, log_p);
+    if (rest > 0) tail = weft_beta_probability(k + 1 + slack, rest - slack, point, !lower_tail, log_p);
+    search = weft_search_step(search, tail);
+  }
   return search.high;
 }
 
@@ -65,8 +70,11 @@ static inline double weft_nbinom_quantile(double p, double size, weft_beta_point
   double mean = size * odds,
          guess = weft_count_guess(p, mean, mean * (1 + odds), 1 + 2 * odds, lower_tail, log_p);
   weft_search search = weft_search_start(p, lower_tail, log_p, guess, INFINITY);
-  while (search.open)
-    search = weft_search_step(search, weft_beta_probability(size, search.at + 1, point, lower_tail, log_p));
+  while (search.open) {
+    // With a small size, an upper tail of a few percent is had by subtraction, and is less precise.
+    double next = search.at + 1 + weft_count_slack(search.at, size < 2 ? 128 : 4);
+    search = weft_search_step(search, weft_beta_probability(size, next, point, lower_tail, log_p));
+  }
   return search.high;
 }
 

@@ -128,9 +128,9 @@ static void mean_point(double *a) {
   a[0] = draw_count(a[2], a[2] + a[2] * a[2] / a[1]);
 }
 
-// The first two hold nearly all the code, so they stand for the rest on the devices that compile.
+// qbeta() holds nearly all the code, so it stands for the rest on the devices that compile.
 static const stats_function functions[] = {
-    {"pbeta", STATS_TAIL, 3, pbeta, beta_point, 0, false},
+    {"pbeta", STATS_TAIL, 3, pbeta, beta_point, 0, true},
     {"qbeta", STATS_QUANTILE, 3, pbeta, beta_point, 0, false},
     {"pt", STATS_TAIL, 2, pt, t_point, 0, true},
     {"qt", STATS_QUANTILE, 2, pt, t_point, 0, true},
@@ -144,4 +144,4 @@ static const stats_function functions[] = {
     {"qnbinom_mu", STATS_COUNT_QUANTILE, 3, pnbinom_mu, mean_point, 1, true},
 };
 
-int main(void) { return test_accuracy(functions, COUNT_OF(functions), 120, 4000); }
+int main(void) { return test_accuracy(functions, COUNT_OF(functions), 100, 4000); }

@@ -1,6 +1,5 @@
 // The inverse of the incomplete beta function. It is sought as the logit, log(x / y), whose density is the
-// kernel. That is log-concave for all shapes, and so is each tail: there is no flat or kinked place to stall
-// in.
+// kernel. That is log-concave for all shapes, and so is each tail, so Newton's method cannot cycle.
 #pragma once
 #include <weft/stats/beta_tail.h>
 #include <weft/stats/normal.h>
@@ -13,8 +12,7 @@ typedef struct {
 // Past this logit, every quantile that is made from it is 0 or infinite.
 #define WEFT_BETA_LOGIT_LIMIT 2400.0
 
-// A start, from the first terms of Temme's inversion. Its series in w holds near the mean, so w is kept
-// there.
+// A start, from the first terms of Temme's inversion. Its series in w holds only near the mean.
 static inline double weft_beta_guess(double a, double b, double z) {
   a = fmax(a, 0.4), b = fmax(b, 0.4);
   double inverse = 1 / a + 1 / b, d = (1 / a - 1 / b) / inverse;
@@ -59,6 +57,7 @@ static inline weft_beta_root weft_beta_inverse(double a, double b, double log_ta
     if (fabs(twist) < 1) step += step * twist / 6;
     step *= sign;
 
+    // It is stuck if rounding hides the miss, or if the bracket has closed or lies past the limit.
     bool is_close = (fabs(step) < (is_far ? 1e-6 : 1e-4)) & (fabs(bend) < 1e-4) & (fabs(twist) < 1e-8);
     double grain = 0x1p-50 * (1 + fabs(logit));
     bool is_stuck = (fabs(miss) < 0x1p-50 * -tail.log_tail) | (high - low < grain) |

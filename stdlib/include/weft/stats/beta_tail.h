@@ -4,8 +4,7 @@
 // - by Temme's uniform expansion, near the mean when both shapes are large;
 // - otherwise by a continued fraction.
 //
-// Throughout, y is 1 - x, the kernel is x^a y^b / B(a, b), and the gap is a y - b x, which is zero at the
-// mean.
+// Throughout, y is 1 - x, the kernel is x^a y^b / B(a, b), and the gap is a y - b x: zero at the mean.
 #pragma once
 #include <weft/stats/normal.h>
 #include <weft/stats/special.h>
@@ -25,7 +24,7 @@ typedef struct {
   bool is_lower;
 } weft_beta_tail;
 
-#define WEFT_LOG_DBL_MIN (-708.3964185322641)
+#define WEFT_LOG_DBL_MIN (-1022 * M_LN2)
 
 static inline weft_beta_point weft_beta_point_at(double x) {
   weft_beta_point point = {x > 0.5 ? 1 - x : x, 0, x > 0.5};
@@ -78,7 +77,7 @@ static inline double weft_beta_log_rise(double a, double b, double x) {
   return main_part + stirling - (lifting < INFINITY ? log1p(lifting) : log(a) - log(b));
 }
 
-// The lower tail for a < 1, x <= 1/2 and b x <= 4, from x^a / (a B(a, b)) (1 + a sum), where the sum is of
+// The lower tail for a < 1, x <= 1/2 and b x <= 3, from x^a / (a B(a, b)) (1 + a sum), where the sum is of
 // (1 - b)_n x^n / (n! (a + n)) (DLMF 8.17.7). Each part of the logarithm is in proportion to a, so a small
 // upper tail keeps its digits. The terms share a growing denominator, and fall at least as 2^-n in the end.
 static inline weft_beta_tail weft_beta_series(double a, double b, weft_beta_point point) {
@@ -97,7 +96,8 @@ static inline weft_beta_tail weft_beta_series(double a, double b, weft_beta_poin
 
 // The kernel over the lower tail, for a >= 1/4 and x <= (a + 2) / (a + b + 4): the even part of the
 // fraction in DLMF 8.17.22, written in the gap so that nothing cancels (DiDonato and Morris, 1992). Its terms
-// are cleared of their denominators, and scaled to stay in range. NaN if it does not converge.
+// are cleared of their denominators, and scaled to stay in range; p / q is the convergent, and one division
+// serves four terms. It takes at most about 75 of them, and gives NaN if it does not converge.
 static inline double weft_beta_fraction(double a, double b, double x, double y, double gap) {
   double h = 1 / a, scale = 1 / (gap + 3), first = (gap + 1) * scale, slope = (1 + y) * scale;
   double sx = scale * x, bsx = b * sx, hsx = h * sx;
@@ -123,56 +123,54 @@ static inline double weft_beta_fraction(double a, double b, double x, double y, 
 // f(w) = w / u, where u u' = w (1 + d u - (1 - d^2) u^2 / 4) and d = (b - a) / (a + b). These are the Taylor
 // coefficients of f from w^12 down to w^1, as polynomials in d^2 from the top; the odd ones also take a
 // factor d.
-__constant double weft_beta_expansion_terms[48] = {
-    5246819.0 / 3203852094406656000,
-    -656413.0 / 177991783022592000,
-    77989.0 / 39553729560576000,
-    4949029.0 / 9888432390144000,
-    239029.0 / 89690996736000,
-    6311.0 / 1953270595584,
-    79.0 / 253671505920, // w^12
-    5221.0 / 60526642176000,
-    -8963.0 / 20175547392000,
-    361.0 / 373621248000,
-    -1.0 / 43929600,
-    -3061.0 / 27675648000,
-    -9.0 / 205004800, // w^11
-    163879.0 / 202263389798400,
-    -278461.0 / 67421129932800,
-    87491.0 / 11236854988800,
-    313793.0 / 1248539443200,
-    145259.0 / 277453209600,
-    19.0 / 377487360, // w^10
-    281.0 / 77598259200,
-    -1.0 / 51321600,
-    1.0 / 53222400,
-    -23.0 / 19958400,
-    -1.0 / 1419264, // w^9
-    -571.0 / 66886041600,
-    1.0 / 1114767360,
-    -443.0 / 1238630400,
-    -33.0 / 22937600,
-    -1.0 / 2621440, // w^8
-    -1.0 / 3265920,
-    1.0 / 1088640,
-    1.0 / 72576,
-    1.0 / 40320, // w^7
-    -139.0 / 49766400,
-    53.0 / 5529600,
-    -89.0 / 614400,
-    -1.0 / 24576, // w^6
-    -1.0 / 90720,
-    1.0 / 15120,
-    1.0 / 3360, // w^5
-    1.0 / 13824,
-    1.0 / 2304,
-    1.0 / 1536, // w^4
-    1.0 / 540,
-    -1.0 / 60, // w^3
-    1.0 / 48,
-    1.0 / 16, // w^2
-    -1.0 / 3, // w^1
-};
+__constant double weft_beta_expansion_terms[48] = {5246819.0 / 3203852094406656000,
+                                                   -656413.0 / 177991783022592000,
+                                                   77989.0 / 39553729560576000,
+                                                   4949029.0 / 9888432390144000,
+                                                   239029.0 / 89690996736000,
+                                                   6311.0 / 1953270595584,
+                                                   79.0 / 253671505920,
+                                                   5221.0 / 60526642176000,
+                                                   -8963.0 / 20175547392000,
+                                                   361.0 / 373621248000,
+                                                   -1.0 / 43929600,
+                                                   -3061.0 / 27675648000,
+                                                   -9.0 / 205004800,
+                                                   163879.0 / 202263389798400,
+                                                   -278461.0 / 67421129932800,
+                                                   87491.0 / 11236854988800,
+                                                   313793.0 / 1248539443200,
+                                                   145259.0 / 277453209600,
+                                                   19.0 / 377487360,
+                                                   281.0 / 77598259200,
+                                                   -1.0 / 51321600,
+                                                   1.0 / 53222400,
+                                                   -23.0 / 19958400,
+                                                   -1.0 / 1419264,
+                                                   -571.0 / 66886041600,
+                                                   1.0 / 1114767360,
+                                                   -443.0 / 1238630400,
+                                                   -33.0 / 22937600,
+                                                   -1.0 / 2621440,
+                                                   -1.0 / 3265920,
+                                                   1.0 / 1088640,
+                                                   1.0 / 72576,
+                                                   1.0 / 40320,
+                                                   -139.0 / 49766400,
+                                                   53.0 / 5529600,
+                                                   -89.0 / 614400,
+                                                   -1.0 / 24576,
+                                                   -1.0 / 90720,
+                                                   1.0 / 15120,
+                                                   1.0 / 3360,
+                                                   1.0 / 13824,
+                                                   1.0 / 2304,
+                                                   1.0 / 1536,
+                                                   1.0 / 540,
+                                                   -1.0 / 60,
+                                                   1.0 / 48,
+                                                   1.0 / 16,
+                                                   -1.0 / 3};
 
 // The tail over the kernel, by Temme's expansion (DLMF 8.18.9), for m >= 80 and w^2 <= 0.08. The tail
 // is the upper one for d as above, and the lower for -d. Each power of w is integrated by parts.

@@ -62,7 +62,7 @@ static big negative_binomial_density(big x, big size, big odds) {
 DENSITY(dnorm, normal_density(a[0], a[1], a[2]))
 DENSITY(dlnorm, SUB(normal_density(FN(log, a[0]), a[1], a[2]), FN(log, a[0])))
 DENSITY(dunif, FN(neg, FN(log, SUB(a[2], a[1]))))
-DENSITY(dexp, gamma_density(a[0], big_of(1), a[1]))
+DENSITY(dexp, FN(neg, ADD(DIV(a[0], a[1]), FN(log, a[1]))))
 DENSITY(dgamma, gamma_density(a[0], a[1], a[2]))
 DENSITY(dchisq, gamma_density(a[0], DIV(a[1], 2), big_of(2)))
 DENSITY(dbeta, beta_density(a[0], a[1], a[2]))

@@ -1,6 +1,7 @@
 // The distributions whose tails and quantiles have closed forms. The geometric density is in densities.h.
 #pragma once
 #include <weft/stats/densities.h>
+#include <weft/stats/search.h>
 
 static inline double dunif(double x, double a, double b, int give_log) {
   if (isnan(x) | isnan(a) | isnan(b)) return x + a + b;
@@ -20,11 +21,9 @@ static inline double punif(double x, double a, double b, int lower_tail, int log
 
 static inline double qunif(double p, double a, double b, int lower_tail, int log_p) {
   if (isnan(p) | isnan(a) | isnan(b)) return p + a + b;
-  if ((p < weft_zero(log_p)) | (p > weft_one(log_p)) | (b < a)) return NAN;
-  if (a == b) return a;
+  if ((p < weft_zero(log_p)) | (p > weft_one(log_p)) | (b < a) | isinf(a) | isinf(b)) return NAN;
   double below = weft_to_tail(p, lower_tail, log_p), above = weft_to_tail(p, !lower_tail, log_p);
-  // From the nearer end, unless the range is infinite.
-  return (above < below) & (b - a <= DBL_MAX) ? b - above * (b - a) : a + below * (b - a);
+  return above < below ? b - above * (b - a) : a + below * (b - a);
 }
 
 static inline double dexp(double x, double scale, int give_log) {
@@ -70,8 +69,8 @@ static inline double dweibull(double x, double shape, double scale, int give_log
   if ((shape <= 0) | (scale <= 0)) return NAN;
   if ((x < 0) | (x == INFINITY)) return weft_zero(give_log);
   if ((x == 0) & (shape < 1)) return INFINITY;
-  double log_y = weft_log_ratio(x, scale), hazard = exp(shape * log_y);
-  double result = weft_times_log(shape - 1, log_y) - hazard + weft_log_ratio(shape, scale);
+  double log_y = weft_log_ratio(x, scale), hazard = exp(weft_times_log(log_y, shape));
+  double result = (log_y == 0 ? 0 : weft_times_log(shape - 1, log_y)) - hazard + weft_log_ratio(shape, scale);
   return weft_from_log((hazard == INFINITY) & (shape < INFINITY) ? -INFINITY : result, give_log);
 }
 
@@ -114,7 +113,7 @@ static inline double pcauchy(double x, double location, double scale, int lower_
 
 static inline double qcauchy(double p, double location, double scale, int lower_tail, int log_p) {
   if (isnan(p) | isnan(location) | isnan(scale)) return p + location + scale;
-  if ((scale < 0) | (p < weft_zero(log_p)) | (p > weft_one(log_p))) return NAN;
+  if ((scale < 0) | (scale == INFINITY) | (p < weft_zero(log_p)) | (p > weft_one(log_p))) return NAN;
   double below = weft_to_tail(p, lower_tail, log_p), above = weft_to_tail(p, !lower_tail, log_p);
   if ((scale == 0) | (below == 0.5) | (above == 0.5)) return location;
   double distance = scale / tanpi(fabs(below < above ? below : above));
@@ -134,7 +133,9 @@ static inline double plogis(double x, double location, double scale, int lower_t
   if (isnan(x) | isnan(location) | isnan(scale)) return x + location + scale;
   if (scale <= 0) return NAN;
   double against = (lower_tail ? location - x : x - location) / scale;
-  return log_p ? -log1pexp(against) : 1 / (1 + exp(against));
+  if (log_p) return -log1pexp(against);
+  double odds = exp(-fabs(against));
+  return (against > 0 ? odds : 1) / (1 + odds);
 }
 
 static inline double qlogis(double p, double location, double scale, int lower_tail, int log_p) {
@@ -155,8 +156,10 @@ static inline double qgeom(double p, double prob, int lower_tail, int log_p) {
   if (isnan(p) | isnan(prob)) return p + prob;
   if ((prob <= 0) | (prob > 1) | (p < weft_zero(log_p)) | (p > weft_one(log_p))) return NAN;
   if (prob == 1) return 0;
-  // The margin lets a probability that was rounded up, as by pgeom(), find its own count.
-  double trials = weft_to_log_tail(p, !lower_tail, log_p) / log1p(-prob);
-  double count = ceil(trials * (1 - 2 * DBL_EPSILON) - 1e-12) - 1;
-  return count > 0 ? count : 0;
+  if (!weft_is_inside(p, log_p)) return weft_end_quantile(p, 0, INFINITY, lower_tail, log_p);
+  // The guess is right but for rounding.
+  double guess = weft_to_log_tail(p, !lower_tail, log_p) / log1p(-prob);
+  weft_search search = weft_search_start(p, lower_tail, log_p, guess, INFINITY);
+  while (search.open) search = weft_search_step(search, pgeom(search.at, prob, lower_tail, log_p));
+  return search.high;
 }

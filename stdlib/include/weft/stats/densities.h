@@ -43,10 +43,6 @@ static inline double weft_log_factorial(double small_count) {
   return weft_log_factorials[(int)small_count & (WEFT_SMALL_COUNT - 1)];
 }
 
-static inline double weft_from_log(double log_density, int give_log) {
-  return give_log ? log_density : exp(log_density);
-}
-
 // x log(y), which is 0 if x is.
 static inline double weft_times_log(double x, double log_y) { return x == 0 ? 0 : x * log_y; }
 
@@ -114,7 +110,7 @@ static inline double dbinom(double x, double size, double p, int give_log) {
   } else {
     if ((n < WEFT_SMALL_COUNT) | (successes == 0) | (failures == 0))
       result = (weft_log_factorial(n) - weft_log_factorial(successes) - weft_log_factorial(failures)) +
-               (weft_times_log(successes, log(p)) + weft_times_log(failures, log1p(-p)));
+               (weft_times_log(successes, log(p)) + (p == 0 ? 0 : weft_times_log(failures, log1p(-p))));
     else
       result = n == INFINITY ? -INFINITY : weft_binomial_saddle_at(successes, failures, p, 1 - p);
     result = weft_from_log(result, give_log);
@@ -138,9 +134,9 @@ static inline double dnbinom(double x, double size, double p, int give_log) {
   if ((p <= 0) | (p > 1) | (size < 0)) return NAN;
   if (!weft_is_count(x)) return weft_zero(give_log);
   x = rint(x);
-  size = fmin(size, DBL_MAX);
+  if (size == 0) return x == 0 ? weft_one(give_log) : weft_zero(give_log);
   if (x == 0) return weft_from_log(size * log(p), give_log);
-  if (size == 0) return weft_zero(give_log);
+  size = fmin(size, DBL_MAX);
   return weft_from_log(weft_binomial_saddle_at(size, x, p, 1 - p) + weft_log_ratio(size, size + x), give_log);
 }
 
@@ -149,7 +145,7 @@ static inline double dnbinom_mu(double x, double size, double mu, int give_log) 
   if ((mu < 0) | (size < 0)) return NAN;
   if (!weft_is_count(x)) return weft_zero(give_log);
   x = rint(x);
-  if (size == 0) return x == 0 ? weft_one(give_log) : weft_zero(give_log);
+  if (size == 0) return x == 0 ? weft_one(give_log) : mu == 0 ? NAN : weft_zero(give_log);
   if (mu == INFINITY) return weft_zero(give_log);
   size = fmin(size, 0x1p1000); // Poisson's, to the last digit.
   if (x == 0) {
@@ -217,6 +213,8 @@ static inline double df(double x, double df1, double df2, int give_log) {
   if (isnan(x) | isnan(df1) | isnan(df2)) return x + df1 + df2;
   if ((df1 <= 0) | (df2 <= 0)) return NAN;
   double a = 0.5 * df1, b = 0.5 * df2;
+  // R has no limit at infinity for few degrees of freedom.
+  if ((x == INFINITY) & (b < INFINITY) & ((a == INFINITY ? b : a) < 1)) return NAN;
   if ((x < 0) | (x == INFINITY)) return weft_zero(give_log);
   if (x == 0) return weft_from_log(weft_log_density_at_end(a, 0), give_log);
   double log_x = log(x);

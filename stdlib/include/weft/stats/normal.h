@@ -96,9 +96,10 @@ static inline double qnorm(double p, double mu, double sigma, int lower_tail, in
 
 static inline double dlnorm(double x, double meanlog, double sdlog, int give_log) {
   if (isnan(x) | isnan(meanlog) | isnan(sdlog)) return x + meanlog + sdlog;
-  double log_x = log(x > 0 ? x : 0), of_log = dnorm(log_x, meanlog, sdlog, 1);
-  double result = isinf(of_log) ? of_log : of_log - log_x;
-  return give_log ? result : exp(result);
+  double log_x = log(x), z = (log_x - meanlog) / sdlog;
+  if ((sdlog < 0) | ((x == INFINITY) & (meanlog == INFINITY))) return NAN;
+  if ((sdlog == 0) | (x <= 0)) return (sdlog == 0) & (log_x == meanlog) ? INFINITY : weft_zero(give_log);
+  return weft_from_log(-0.5 * z * z - log_x - (WEFT_LOG_SQRT_2PI + log(sdlog)), give_log);
 }
 
 static inline double plnorm(double x, double meanlog, double sdlog, int lower_tail, int log_p) {

@@ -115,7 +115,7 @@ static inline double trigamma(double x) {
     double pole = x < 0 ? M_PI / sinpi(x) : 1 / x;
     result = pole * pole + (x < 0 ? -result : result);
   }
-  return isnan(x) ? x : result;
+  return isnan(x) ? x : weft_is_gamma_pole(x) ? INFINITY : result;
 }
 
 // For larger arguments, the leading terms of three Stirling's formulas are cancelled beforehand.
@@ -167,9 +167,10 @@ static inline double choose(double n, double k) {
   double result = 1;
   if (count < 30) {
     for (double j = 1; j <= count; j++) {
-      // Whole parts are kept apart, so that no step is larger than its result.
-      double factor = is_whole ? top - count + j : top - (j - 1), share = is_whole ? floor(result / j) : 0;
-      result = share * factor + (share < 0x1p53 ? (result - share * j) * factor / j : 0);
+      // A quotient and a remainder keep whole numbers exact, with no step larger than its result.
+      double factor = is_whole ? top - count + j : top - (j - 1), share = floor(result / j);
+      bool is_exact = is_whole & (result * factor < 0x1p60);
+      result = is_exact ? share * factor + (result - share * j) * factor / j : result * (factor / j);
     }
     return is_whole & (n < 0) & weft_is_odd(k) ? -result : result;
   }

@@ -7,6 +7,10 @@ static inline double weft_log1mexp(double x) { return x > -M_LN2 ? log(-expm1(x)
 static inline double weft_zero(int log_p) { return log_p ? -INFINITY : 0.0; }
 static inline double weft_one(int log_p) { return log_p ? 0.0 : 1.0; }
 
+static inline double weft_from_log(double log_density, int give_log) {
+  return give_log ? log_density : exp(log_density);
+}
+
 // What a distribution function gives outside the support: above it, or else below it.
 static inline double weft_outside(bool is_above, int lower_tail, int log_p) {
   return is_above == (lower_tail != 0) ? weft_one(log_p) : weft_zero(log_p);

@@ -1,6 +1,7 @@
 #' R's own functions on buffers
 #'
-#' A buffer stands in for its values in many of R's functions. They give R values, never a buffer.
+#' A buffer stands in for its values in many of R's functions. Those on this page give R values.
+#' [Arithmetic and summaries][weft_buffer-arithmetic] run on the device.
 #'
 #' | What they read | Functions |
 #' |---|---|
@@ -8,18 +9,17 @@
 #' | What they show | `print()`, `head()`, `tail()` |
 #' | All, to convert | `as.numeric()` and its relatives, `as.matrix()`, `as.data.frame()`, `lapply()`, `paste()` |
 #' | All, to rearrange | `c()`, `cbind()`, `rbind()`, `rev()`, `rep()`, `t()`, `aperm()`, `sort()`, `unique()` |
-#' | All, to test | `is.na()`, `is.finite()` and their relatives, `duplicated()`, `all.equal()` |
-#' | All, to summarise | `sum()`, `range()` and their relatives, `mean()`, `median()`, `quantile()`, `summary()` |
+#' | All, to test | `duplicated()`, `anyDuplicated()`, `all.equal()` |
+#' | All, to summarise | `median()`, `weighted.mean()`, `quantile()`, `summary()` |
 #'
 #' The values of `u32`, `i64` and `u64` stay integer64 in `head()`, `tail()`, `rev()`, `c()`, `sum()`, `range()` and
 #' text. Most other functions see doubles, with a warning if a value is too large to be exact.
 #'
-#' Arithmetic, comparisons and functions such as `exp()` give an error of class `weft_error_unsupported`: use a
-#' kernel, or [as_array()]. Setting names or dimensions gives one too. For `%*%` see [weft_matmul()].
+#' Setting names or dimensions gives an error of class `weft_error_unsupported`. For `%*%` see [weft_matmul()].
 #'
-#' Some of R cannot be taught a new class. `for`, `cat()`, `sprintf()`, `which()`, `%in%`, `var()` and `sum(1, b)`
-#' fail on a buffer, often with a message about an "externalptr". `c(1, b)` makes a list, and `unlist()` leaves
-#' buffers as they are. Give them `as_array(b)`.
+#' Some of R cannot be taught a new class. `if`, `for`, `cat()`, `sprintf()`, `which()`, `%in%`, `var()`, `sum(1, b)`
+#' and `x[b]` fail on a buffer, often with a message about an "externalptr". `c(1, b)` makes a list, and `unlist()`
+#' leaves buffers as they are. Give them `as_array(b)`.
 #'
 #' `identical()` tells whether two variables hold the same buffer, and `all.equal()` compares values. `format()`,
 #' `is.double()` and `typeof()` describe the reference: see [weft_dtype()].
@@ -29,8 +29,7 @@
 #' b <- weft_buffer(faithful$eruptions)
 #' head(b)
 #' summary(b)
-#' try(b * 60)
-#' head(as_array(b) * 60)
+#' which(as_array(b > 5))
 NULL
 
 values_if_buffer <- function(x) {
@@ -53,7 +52,7 @@ call_on_values <- function(f, arguments, ...) {
 
 #' @export
 is.numeric.weft_buffer <- function(x) {
-  weft_dtype(x) != "bool"
+  weft_dtype(x) != "bool" && !inherits(x, "weft_logical")
 }
 
 #' @export
@@ -235,36 +234,11 @@ na.exclude.weft_buffer <- function(object, ...) {
 
 # ---- Tests ----
 
-#' @export
-is.na.weft_buffer <- function(x) {
-  is.na(as_array(x, check = FALSE))
-}
-
 # The default method takes any two buffers for equal.
 #' @method all.equal weft_buffer
 #' @export
 all.equal.weft_buffer <- function(target, current, ...) {
   all.equal(as_array(target), values_if_buffer(current), ...)
-}
-
-#' @export
-anyNA.weft_buffer <- function(x, recursive = FALSE) {
-  any(is.na(x))
-}
-
-#' @export
-is.nan.weft_buffer <- function(x) {
-  is.nan(numbers_in(x))
-}
-
-#' @export
-is.finite.weft_buffer <- function(x) {
-  is.finite(numbers_in(x))
-}
-
-#' @export
-is.infinite.weft_buffer <- function(x) {
-  is.infinite(numbers_in(x))
 }
 
 #' @export
@@ -278,16 +252,6 @@ anyDuplicated.weft_buffer <- function(x, incomparables = FALSE, ...) {
 }
 
 # ---- Summaries ----
-
-#' @export
-Summary.weft_buffer <- function(..., na.rm = FALSE) { # nolint: object_name_linter.
-  call_on_values(get(.Generic), list(...), na.rm = na.rm)
-}
-
-#' @export
-mean.weft_buffer <- function(x, ...) {
-  mean(numbers_in(x), ...)
-}
 
 #' @importFrom stats median
 #' @export
@@ -317,16 +281,6 @@ summary.weft_buffer <- function(object, ...) {
 
 refuse_computing <- function(name) {
   stop_weft(sprintf("`%s` does not work on a buffer. Use as_array() to compute in R.", name), "unsupported")
-}
-
-#' @export
-Ops.weft_buffer <- function(e1, e2) {
-  refuse_computing(.Generic)
-}
-
-#' @export
-Math.weft_buffer <- function(x, ...) {
-  refuse_computing(.Generic)
 }
 
 #' @export

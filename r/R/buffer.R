@@ -54,6 +54,7 @@ weft_buffer <- function(x, dtype = NULL, device = NULL) {
   if (!inherits(x, "weft_buffer")) return(.Call(ffi_buffer_create, x, dtype, device))
   info <- describe_buffer(x)
   if (is.null(device)) device <- info$device
+  if (is.null(dtype) && inherits(x, "weft_logical")) return(copy_with_class(x, device))
   if (is.null(dtype) || identical(dtype, info$dtype)) return(.Call(ffi_buffer_copy, x, device))
   values <- as_array(x)
   if (!isTRUE(grepl("^(i|u|ui)64$", dtype))) values <- without_integer64(values)

@@ -47,8 +47,9 @@ user_call <- function(frame) {
   parents <- sys.parents()
   is_ours <- function(frame) frame > 0L && identical(environment(sys.function(frame)), topenv())
   while (parents[frame] < frame && is_ours(parents[frame])) frame <- parents[frame]
-  # C calls this one on behalf of a kernel.
-  sys.call(if (identical(sys.function(frame), launch_with_fallback)) frame - 1L else frame)
+  # These are called on behalf of a function that the user holds.
+  is_entry <- vapply(c(launch_with_fallback, call_vectorized, call_kernel), identical, NA, sys.function(frame))
+  sys.call(if (any(is_entry)) frame - 1L else frame)
 }
 
 stop_argument <- function(argument, ...) {

@@ -77,6 +77,7 @@ gather <- function(x, where) {
 
 scatter <- function(x, where, count, value, is_strict) {
   if (inherits(value, "weft_buffer")) value <- as_array(value)
+  if (inherits(x, "weft_logical") && is.numeric(value)) value <- value != 0
   if (anyNA(where)) {
     if (length(value) > 1L) stop_argument("i", "has NA, which only a `value` of length 1 allows.")
     where <- where[!is.na(where)]

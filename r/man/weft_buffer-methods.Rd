@@ -4,7 +4,8 @@
 \alias{weft_buffer-methods}
 \title{R's own functions on buffers}
 \description{
-A buffer stands in for its values in many of R's functions. They give R values, never a buffer.
+A buffer stands in for its values in many of R's functions. Those on this page give R values.
+\link[=weft_buffer-arithmetic]{Arithmetic and summaries} run on the device.
 }
 \details{
 \tabular{ll}{
@@ -13,20 +14,19 @@ A buffer stands in for its values in many of R's functions. They give R values, 
    What they show \tab \code{print()}, \code{head()}, \code{tail()} \cr
    All, to convert \tab \code{as.numeric()} and its relatives, \code{as.matrix()}, \code{as.data.frame()}, \code{lapply()}, \code{paste()} \cr
    All, to rearrange \tab \code{c()}, \code{cbind()}, \code{rbind()}, \code{rev()}, \code{rep()}, \code{t()}, \code{aperm()}, \code{sort()}, \code{unique()} \cr
-   All, to test \tab \code{is.na()}, \code{is.finite()} and their relatives, \code{duplicated()}, \code{all.equal()} \cr
-   All, to summarise \tab \code{sum()}, \code{range()} and their relatives, \code{mean()}, \code{median()}, \code{quantile()}, \code{summary()} \cr
+   All, to test \tab \code{duplicated()}, \code{anyDuplicated()}, \code{all.equal()} \cr
+   All, to summarise \tab \code{median()}, \code{weighted.mean()}, \code{quantile()}, \code{summary()} \cr
 }
 
 
 The values of \code{u32}, \code{i64} and \code{u64} stay integer64 in \code{head()}, \code{tail()}, \code{rev()}, \code{c()}, \code{sum()}, \code{range()} and
 text. Most other functions see doubles, with a warning if a value is too large to be exact.
 
-Arithmetic, comparisons and functions such as \code{exp()} give an error of class \code{weft_error_unsupported}: use a
-kernel, or \code{\link[=as_array]{as_array()}}. Setting names or dimensions gives one too. For \code{\%*\%} see \code{\link[=weft_matmul]{weft_matmul()}}.
+Setting names or dimensions gives an error of class \code{weft_error_unsupported}. For \code{\%*\%} see \code{\link[=weft_matmul]{weft_matmul()}}.
 
-Some of R cannot be taught a new class. \code{for}, \code{cat()}, \code{sprintf()}, \code{which()}, \code{\%in\%}, \code{var()} and \code{sum(1, b)}
-fail on a buffer, often with a message about an "externalptr". \code{c(1, b)} makes a list, and \code{unlist()} leaves
-buffers as they are. Give them \code{as_array(b)}.
+Some of R cannot be taught a new class. \code{if}, \code{for}, \code{cat()}, \code{sprintf()}, \code{which()}, \code{\%in\%}, \code{var()}, \code{sum(1, b)}
+and \code{x[b]} fail on a buffer, often with a message about an "externalptr". \code{c(1, b)} makes a list, and \code{unlist()}
+leaves buffers as they are. Give them \code{as_array(b)}.
 
 \code{identical()} tells whether two variables hold the same buffer, and \code{all.equal()} compares values. \code{format()},
 \code{is.double()} and \code{typeof()} describe the reference: see \code{\link[=weft_dtype]{weft_dtype()}}.
@@ -35,6 +35,5 @@ buffers as they are. Give them \code{as_array(b)}.
 b <- weft_buffer(faithful$eruptions)
 head(b)
 summary(b)
-try(b * 60)
-head(as_array(b) * 60)
+which(as_array(b > 5))
 }

@@ -218,9 +218,9 @@ static readback_check check_get(SEXP x) {
   stop_argument((subject){.argument = "check"}, "must be \"warn\", \"err\" or FALSE.");
 }
 
-static SEXP read_all(weft_buffer *buffer) {
+static SEXP read_all(SEXP x, weft_buffer *buffer) {
   const weft_buffer_info *info = weft_buffer_describe(buffer);
-  SEXP values = PROTECT(vector_for(info->dtype, (R_xlen_t)info->count));
+  SEXP values = PROTECT(vector_for_buffer(x, (R_xlen_t)info->count));
   if (is_stored_as_in_r(info)) {
     read_vector(buffer, values);
   } else {
@@ -240,7 +240,7 @@ SEXP ffi_buffer_read(SEXP x, SEXP check) {
   const weft_buffer_info *info = weft_buffer_describe(buffer);
   readback_check chosen = check_get(check);
 
-  SEXP values = PROTECT(read_all(buffer));
+  SEXP values = PROTECT(read_all(x, buffer));
   SEXP dim = PROTECT(dim_of(info));
   Rf_setAttrib(values, R_DimSymbol, dim);
   finish_readback(policy_of(x), values, info->dtype, chosen, about_x);

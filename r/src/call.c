@@ -28,8 +28,6 @@ typedef struct {
   SEXP options[OPTION_COUNT];
   weft_range range;
   weft_device *device;
-  weft_queue *queue;
-  weft_event *done;
 } launch;
 
 static subject about_argument(const launch *call, const char *name) {
@@ -78,8 +76,7 @@ static void match_arguments(launch *call, SEXP arguments) {
 
 // ---- The range and the device ----
 
-// Reads up to `limit` whole numbers of at least `least`, and gives how many. 0 if x is anything else.
-static int read_sizes(SEXP x, int limit, double least, size_t *out) {
+int read_axis_sizes(SEXP x, int limit, double least, size_t *out) {
   bool is_numeric = (TYPEOF(x) == INTSXP && !Rf_isFactor(x)) || TYPEOF(x) == REALSXP;
   if (!is_numeric || XLENGTH(x) > limit) return 0;
   for (int axis = 0; axis < XLENGTH(x); axis++) {
@@ -100,16 +97,16 @@ static void read_range(launch *call, SEXP range) {
   if (range == R_NilValue)
     stop_argument(about_argument(call, ".range"),
                   "is missing or NULL. It is the number of work-items to run.");
-  int rank = call->range.rank = read_sizes(range, 3, 0, call->range.size);
+  int rank = call->range.rank = read_axis_sizes(range, 3, 0, call->range.size);
   if (rank == 0)
     stop_argument(about_argument(call, ".range"), "must be one to three whole numbers, none negative.");
   if (group == R_NilValue && kernel_needs_group(call->info))
     stop_argument(about_argument(call, ".group"),
                   "is missing. A kernel with barriers or local memory needs it.");
-  if (group != R_NilValue && read_sizes(group, rank, 1, call->range.group) != rank)
+  if (group != R_NilValue && read_axis_sizes(group, rank, 1, call->range.group) != rank)
     stop_argument(about_argument(call, ".group"),
                   "must have a positive whole number for each axis of `.range`.");
-  if (offset != R_NilValue && read_sizes(offset, rank, 0, call->range.offset) != rank)
+  if (offset != R_NilValue && read_axis_sizes(offset, rank, 0, call->range.offset) != rank)
     stop_argument(about_argument(call, ".offset"),
                   "must have a whole number, not negative, for each axis of `.range`.");
 }
@@ -157,21 +154,24 @@ static weft_arg pass_value(const slot *at) {
 
 static weft_arg pass_local(const slot *at) {
   size_t count = 0, bytes = 0;
-  if (!Rf_inherits(at->value, "weft_local") || !read_sizes(at->value, 1, 0, &count))
+  if (!Rf_inherits(at->value, "weft_local") || !read_axis_sizes(at->value, 1, 0, &count))
     stop_argument(at->about, "is local memory, and must be weft_local(n), not %s.",
                   describe_object(at->value));
   if (__builtin_mul_overflow(count, at->parameter->element_size, &bytes)) bytes = SIZE_MAX;
   return weft_arg_local(bytes);
 }
 
+void require_on_device(SEXP buffer, const weft_device *device, subject about) {
+  weft_device *home = weft_buffer_describe(handle_get(buffer, HANDLE_BUFFER, about))->device;
+  if (home == device || kernel_device(home) == device) return;
+  const char *here = weft_device_describe(device)->name;
+  stop_argument(about, "%sis on %s, but the kernel runs on %s. Copy it with weft_buffer(device = \"%s\").",
+                about.argument ? "" : "A buffer ", weft_device_describe(home)->name, here, here);
+}
+
 static weft_arg pass_buffer(const launch *call, const slot *at) {
-  const weft_buffer_info *info = weft_buffer_describe(handle_get(at->value, HANDLE_BUFFER, at->about));
-  if (info->device != call->device && kernel_device(info->device) != call->device) {
-    const char *here = weft_device_describe(call->device)->name;
-    stop_argument(at->about,
-                  "is on %s, but the kernel runs on %s. Copy it with weft_buffer(device = \"%s\").",
-                  weft_device_describe(info->device)->name, here, here);
-  }
+  require_on_device(at->value, call->device, at->about);
+  const weft_buffer_info *info = weft_buffer_describe(R_ExternalPtrAddr(at->value));
   if (!at->parameter->is_opaque && info->dtype != at->parameter->dtype) {
     const char *wanted = weft_dtype_name(at->parameter->dtype);
     stop_argument(at->about, "must be a buffer of %s, not %s. Convert it with weft_buffer(dtype = \"%s\").",
@@ -255,23 +255,28 @@ static SEXP pass_arguments(const launch *call) {
   return results;
 }
 
-// R must not be called between the launch and the wait: a jump would free memory that the kernel uses. A
-// kernel that writes nothing is waited for too, as no later read would show its output or its fault.
-static weft_status run(launch *call, bool has_results) {
-  bool has_buffers = false, must_wait = !has_results;
-  for (size_t index = 0; index < call->count; index++) {
-    has_buffers = has_buffers || call->args[index].kind == WEFT_ARG_BUFFER;
-    must_wait = must_wait || call->slots[index].temporary;
-  }
-  if (!must_wait) return weft_launch(call->kernel, call->device, &call->range, call->args, call->count);
+weft_status launch_and_wait(weft_kernel *kernel, weft_device *device, const weft_range *range,
+                            const weft_arg *args, size_t count) {
+  bool has_buffers = false;
+  for (size_t index = 0; index < count; index++) has_buffers |= args[index].kind == WEFT_ARG_BUFFER;
 
   // With no buffer, only a queue can say which device.
-  weft_status status =
-      has_buffers ? WEFT_OK : weft_queue_create(call->device, WEFT_PRIORITY_NORMAL, 0, &call->queue);
-  if (status == WEFT_OK)
-    status =
-        weft_enqueue(call->queue, call->kernel, &call->range, call->args, call->count, NULL, &call->done);
-  return status == WEFT_OK ? weft_event_wait(call->done) : status;
+  weft_queue *queue = NULL;
+  weft_event *done = NULL;
+  weft_status status = has_buffers ? WEFT_OK : weft_queue_create(device, WEFT_PRIORITY_NORMAL, 0, &queue);
+  if (status == WEFT_OK) status = weft_enqueue(queue, kernel, range, args, count, NULL, &done);
+  if (status == WEFT_OK) status = weft_event_wait(done);
+  weft_event_release(done);
+  weft_queue_release(queue);
+  return status;
+}
+
+// A kernel that writes nothing is waited for too, as no later read would show its output or its fault.
+static weft_status run(const launch *call, bool has_results) {
+  bool must_wait = !has_results;
+  for (size_t index = 0; index < call->count; index++) must_wait = must_wait || call->slots[index].temporary;
+  return (must_wait ? launch_and_wait : weft_launch)(call->kernel, call->device, &call->range, call->args,
+                                                     call->count);
 }
 
 static void fill_results(const launch *call, SEXP results) {
@@ -297,8 +302,6 @@ static SEXP perform(void *context) {
 
 static void release_temporaries(void *context) {
   launch *call = context;
-  weft_event_release(call->done);
-  weft_queue_release(call->queue);
   for (size_t index = 0; index < call->count; index++) weft_buffer_release(call->slots[index].temporary);
 }
 

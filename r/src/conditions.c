@@ -89,6 +89,8 @@ const char *describe_object(SEXP x) {
   return format_text(Rf_isVectorAtomic(x) ? "a %s vector" : "an object of type %s", Rf_type2char(TYPEOF(x)));
 }
 
+SEXP ffi_describe_object(SEXP x) { return utf8_string(describe_object(x)); }
+
 // ---- Output ----
 
 typedef struct held_text {

@@ -27,9 +27,15 @@ SEXP vector_for(weft_dtype dtype, R_xlen_t count) {
   }
 }
 
+SEXP vector_for_buffer(SEXP buffer, R_xlen_t count) {
+  weft_dtype dtype = weft_buffer_describe(R_ExternalPtrAddr(buffer))->dtype;
+  return vector_for(dtype == WEFT_I32 && policy_of(buffer)->holds_logicals ? WEFT_BOOL : dtype, count);
+}
+
 void *vector_memory(SEXP vector, weft_dtype dtype) {
   size_t size = weft_dtype_size(dtype);
   if (TYPEOF(vector) == RAWSXP) return RAW(vector);
+  if (TYPEOF(vector) == LGLSXP && dtype == WEFT_I32) return LOGICAL(vector);
   if (TYPEOF(vector) == INTSXP && size == sizeof(int)) return INTEGER(vector);
   if (TYPEOF(vector) == REALSXP && size == sizeof(double)) return REAL(vector);
   return NULL;
@@ -133,6 +139,11 @@ void finish_readback(const policy *rules, SEXP vector, weft_dtype dtype, readbac
     double *values = REAL(vector);
     for (R_xlen_t index = 0, count = XLENGTH(vector); index < count; index++)
       if (isnan(values[index])) values[index] = R_NaN;
+  }
+  if (rules->holds_logicals && TYPEOF(vector) == LGLSXP) { // A kernel in C may have stored any int.
+    int *values = LOGICAL(vector);
+    for (R_xlen_t index = 0, count = XLENGTH(vector); index < count; index++)
+      values[index] = values[index] == NA_LOGICAL ? NA_LOGICAL : values[index] != 0;
   }
   if (!rules->coerces_to_na) report_misread(rules, vector, dtype, check, about);
 }

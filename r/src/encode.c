@@ -51,7 +51,7 @@ weft_dtype natural_dtype(SEXP x, subject about) {
   stop_argument(about, "must be numeric, logical or raw, not %s.%s", describe_object(x), remedy);
 }
 
-static void read_region(SEXP x, R_xlen_t first, R_xlen_t count, void *to) {
+void read_region(SEXP x, R_xlen_t first, R_xlen_t count, void *to) {
   switch (TYPEOF(x)) {
   case LGLSXP: LOGICAL_GET_REGION(x, first, count, to); break;
   case INTSXP: INTEGER_GET_REGION(x, first, count, to); break;

@@ -94,9 +94,10 @@ typedef struct {
   bool keeps_integer64_wide; // An integer64 converts to 64-bit dtypes alone.
   bool takes_raw_as_bytes;   // A new buffer of any dtype can be given its stored bytes.
   bool spells_dtypes_as_xla; // "pred" and "ui8" in messages.
+  bool holds_logicals;       // Its i32 elements are R's logicals, which may be NA as those of bool may not.
 } policy;
 
-extern const policy weft_policy, pjrt_policy, opencl_policy;
+extern const policy weft_policy, pjrt_policy, opencl_policy, logical_policy;
 
 const policy *policy_get(SEXP name);
 const policy *policy_of(SEXP buffer);
@@ -109,6 +110,8 @@ const char *dtype_spelling(const policy *rules, weft_dtype dtype);
 // The dtype that holds x as it is. Refuses what is no logical, numeric or raw vector.
 weft_dtype natural_dtype(SEXP x, subject about);
 bool is_integer64(SEXP x);
+// Some elements of a vector, as R stores them.
+void read_region(SEXP x, R_xlen_t first, R_xlen_t count, void *to);
 // Some elements of a logical or numeric vector, no more than DOUBLES_AT_ONCE.
 enum { DOUBLES_AT_ONCE = 1024 };
 void read_doubles(SEXP x, R_xlen_t first, R_xlen_t count, double *to);
@@ -134,6 +137,8 @@ typedef enum { CHECK_NONE, CHECK_WARN, CHECK_STOP } readback_check;
 
 // An unfilled vector of the type that holds the dtype.
 SEXP vector_for(weft_dtype dtype, R_xlen_t count);
+// Likewise, for what is read from this buffer.
+SEXP vector_for_buffer(SEXP buffer, R_xlen_t count);
 // The vector's memory if it is laid out as the dtype, else NULL.
 void *vector_memory(SEXP vector, weft_dtype dtype);
 void decode(const void *from, weft_dtype dtype, SEXP to);
@@ -190,6 +195,16 @@ weft_status allocate_collecting(const weft_device *device, double bytes,
 // A buffer, made in that way, with unspecified contents if data is NULL.
 weft_status buffer_create(weft_device *device, weft_dtype dtype, shape size, const void *data,
                           weft_buffer **out);
+
+// ---- call.c ----
+
+// Reads up to `limit` whole numbers of at least `least`, and gives how many. 0 if x is anything else.
+int read_axis_sizes(SEXP x, int limit, double least, size_t *out);
+// Refuses a buffer that kernels on this device cannot use.
+void require_on_device(SEXP buffer, const weft_device *device, subject about);
+// For a kernel that uses R's memory. Between a launch and its wait, a jump in R would free that.
+weft_status launch_and_wait(weft_kernel *kernel, weft_device *device, const weft_range *range,
+                            const weft_arg *args, size_t count);
 
 // ---- callable.c ----
 

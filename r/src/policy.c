@@ -20,7 +20,13 @@ const policy opencl_policy = {.name = "opencl",
                               .truncates = true,
                               .coerces_to_na = true};
 
-static const policy *const policies[] = {&weft_policy, &pjrt_policy, &opencl_policy, NULL};
+const policy logical_policy = {.name = "logical",
+                               .class_name = "weft_logical",
+                               .dtype_for_double = WEFT_F64,
+                               .coerces_to_na = true,
+                               .holds_logicals = true};
+
+static const policy *const policies[] = {&weft_policy, &pjrt_policy, &opencl_policy, &logical_policy, NULL};
 
 const policy *policy_get(SEXP name) {
   if (name == R_NilValue) return &weft_policy;
@@ -37,8 +43,8 @@ const policy *policy_of(SEXP buffer) {
 
 void follow_policy(SEXP buffer, const policy *rules) {
   if (!rules->class_name) return;
-  static SEXP of_pjrt, of_opencl;
-  SEXP *classes = rules == &pjrt_policy ? &of_pjrt : &of_opencl;
+  static SEXP of_pjrt, of_opencl, of_logicals;
+  SEXP *classes = rules == &pjrt_policy ? &of_pjrt : rules == &opencl_policy ? &of_opencl : &of_logicals;
   if (!*classes) {
     SEXP names = PROTECT(Rf_allocVector(STRSXP, 2));
     SET_STRING_ELT(names, 0, Rf_mkChar(rules->class_name));

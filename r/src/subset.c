@@ -155,7 +155,7 @@ static const char *read_scattered(const selection *chosen) {
 SEXP ffi_buffer_gather(SEXP x, SEXP where) {
   selection chosen = select_elements(x, where, true);
   weft_dtype dtype = chosen.info->dtype;
-  SEXP values = PROTECT(vector_for(dtype, (R_xlen_t)chosen.count));
+  SEXP values = PROTECT(vector_for_buffer(x, (R_xlen_t)chosen.count));
   if (chosen.offsets)
     decode(read_scattered(&chosen), dtype, values);
   else

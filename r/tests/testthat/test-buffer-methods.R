@@ -9,6 +9,7 @@ test_that("R's functions give on a buffer what they give on its values", {
     scale(v), head(v, -1), tail(v, 1), tail(v, -1)
   )
   plain <- function(result) {
+    result <- values_if_buffer(result)
     if (is.data.frame(result)) result[] <- lapply(result, plain)
     if (!inherits(result, "integer64")) return(result)
     structure(as.double(result), dim = dim(result), dimnames = dimnames(result))
@@ -27,7 +28,7 @@ test_that("missing values are seen", {
   x <- c(2, NA, Inf, 4)
   b <- weft_buffer(x)
   expect_identical(list(min(b), min(b, na.rm = TRUE), range(b, finite = TRUE)), list(NA_real_, 2, c(2, 4)))
-  for (f in list(na.omit, na.exclude, is.infinite)) expect_identical(f(b), f(x))
+  for (f in list(na.omit, na.exclude, is.infinite)) expect_identical(values_if_buffer(f(b)), f(x))
   expect_false(is.numeric(weft_buffer(TRUE)))
 })
 
@@ -38,11 +39,9 @@ test_that("large integers stay exact, or give a warning", {
   expect_warning(as.matrix(b), "precision")
 })
 
-test_that("arithmetic, and a change of shape or names, are refused", {
+test_that("complex arithmetic, and a change of shape or names, are refused", {
   b <- weft_buffer(1:4)
-  for (call in alist(b + 1, 1 < b, b == b, -b, !b, exp(b), cumsum(b), round(b), Re(b))) {
-    expect_error(eval(call), "as_array()", fixed = TRUE, class = "weft_error_unsupported")
-  }
+  expect_error(Re(b), "as_array()", fixed = TRUE, class = "weft_error_unsupported")
   for (call in alist(dim(b) <- c(2, 2), length(b) <- 2, names(b) <- letters[1:4], dimnames(b) <- list(1:4))) {
     expect_error(eval(call), "cannot be set", class = "weft_error_unsupported")
   }

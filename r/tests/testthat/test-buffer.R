@@ -26,7 +26,7 @@ test_on_devices("a buffer is a reference, and weft_buffer() copies", {
 
 test_that("comparisons look at the values", {
   b <- weft_buffer(c(1, NA))
-  expect_identical(is.na(b), c(FALSE, TRUE))
+  expect_identical(as_array(is.na(b)), c(FALSE, TRUE))
   expect_true(anyNA(b))
   expect_true(all.equal(b, weft_buffer(c(1, NA), "f32")))
   expect_identical(all.equal(b, weft_buffer(c(2, NA))), all.equal(c(1, NA), c(2, NA)))

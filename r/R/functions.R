@@ -1,0 +1,251 @@
+#' Run R functions as kernels
+#'
+#' These translate a plain R function, compile it, and run it on all the cores and vector lanes of the processor,
+#' or on a GPU. The answer is R's own. See [weft_translation] for what such a function may contain.
+#'
+#' * `weft_vectorize(f)` is like [Vectorize()]: it gives a function that calls `f` for each element of its
+#'   arguments, recycled.
+#' * `weft_map(.n, .f, ...)` is like `sapply(seq_len(.n), .f, ...)`. With `.n = c(rows, columns)` it calls
+#'   `.f(i, j, ...)`, and gives a matrix.
+#' * `weft_sum(.n, .f, ...)` adds up those values without storing them.
+#'
+#' The function may use variables, lists, data frames and functions of its enclosing scope, which are read afresh at
+#' each call. The first call compiles. Later ones reuse that code while types and the code of helpers stay the same.
+#'
+#' A [weft_buffer()] can stand for any vector or array. On a GPU, that saves copying it at each call.
+#'
+#' @param f,.f A function, or its name.
+#' @param vectorize.args The names of the arguments to go through element by element. By default all. The others are
+#'   passed whole, as lists, functions and single strings always are.
+#' @param USE.NAMES Whether the result has the names of the first of those arguments.
+#' @param .n The number of items, or their number along each axis.
+#' @param ... Further arguments of `.f`, which are passed whole.
+#' @param .device A [device][weft_device()] or its name. `NULL` is that of the buffers, if there are any, and
+#'   otherwise `weft_device()`.
+#' @return `weft_vectorize()` gives a function with the arguments of `f`, and `.device`. It can be saved, and sent to
+#'   parallel workers. It gives a vector, or a buffer if it was given or uses one. Such a buffer has the `dim` of the
+#'   first array among the arguments.
+#'
+#'   `weft_map()` gives a vector, matrix or array with the extents `.n`. If the function gives several values for
+#'   each item, they go along a further first axis, as with `sapply()`. With no items, the result is an empty vector
+#'   of the function's type, not a list.
+#'
+#'   `weft_sum()` gives a value in the shape of one item's.
+#' @seealso [weft_kernel()] for groups, local memory and writing in place.
+#' @export
+#' @examples
+#' huber <- weft_vectorize(function(x, k = 1.345) if (abs(x) < k) x^2 / 2 else k * (abs(x) - k / 2))
+#' huber(c(a = 0.5, b = -3))
+#'
+#' # A kernel density estimate.
+#' waiting <- faithful$waiting
+#' at <- seq(40, 100, by = 10)
+#' weft_map(length(at), function(i, h) mean(dnorm(at[i], waiting, h)), h = 4)
+#'
+#' # A log-likelihood.
+#' weft_sum(nrow(cars), function(i, a, b) dnorm(cars$dist[i], a + b * cars$speed[i], 15, log = TRUE), -17.6, 3.9)
+weft_vectorize <- function(f, vectorize.args = NULL, USE.NAMES = TRUE) { # nolint: object_name_linter.
+  f <- function_given(f, "f", parent.frame())
+  parameters <- parameters_of(f, ".device")
+  unknown <- setdiff(vectorize.args, names(parameters))
+  if (!is.null(vectorize.args) && !is.character(vectorize.args) || length(unknown)) {
+    stop_argument("vectorize.args", "must be names of arguments of `f`.")
+  }
+  if (!isTRUE(USE.NAMES) && !isFALSE(USE.NAMES)) stop_argument("USE.NAMES", "must be TRUE or FALSE.")
+  whole <- if (!is.null(vectorize.args)) setdiff(names(parameters), c(vectorize.args, "..."))
+  parameters <- c(parameters, list(.device = NULL))
+  stored_function(f, parameters, quote(call_vectorized()), whole = whole, use_names = USE.NAMES)
+}
+
+#' @rdname weft_vectorize
+#' @export
+weft_map <- function(.n, .f, ..., .device = NULL) {
+  frame <- item_frame(.n, function_given(.f, ".f", parent.frame()), list(...))
+  compiled <- compiled_for("map", frame)
+  values <- bind_parameters(compiled, frame)
+  collect_items(compiled, values, frame, .device)
+}
+
+#' @rdname weft_vectorize
+#' @export
+weft_sum <- function(.n, .f, ..., .device = NULL) {
+  frame <- item_frame(.n, function_given(.f, ".f", parent.frame()), list(...))
+  compiled <- compiled_for("sum", frame)
+  values <- bind_parameters(compiled, frame)
+  result <- compiled$result
+  values[[compiled$result_at]] <- numeric(eval(result$length, frame))
+  total <- launch_compiled(compiled, values, frame$range, device = .device, adds = TRUE)[[compiled$result_at]]
+  if (result$type != "double" && all(abs(total) <= .Machine$integer.max, na.rm = TRUE)) total <- as.integer(total)
+  dim(total) <- eval(result$dim, frame)
+  if (!is.null(result$names)) names(total) <- eval(result$names, frame)
+  total
+}
+
+# ---- Arguments ----
+
+function_given <- function(f, argument, caller) {
+  if (is.function(f) && !is.object(f)) return(f)
+  if (is.character(f) && length(f) == 1L && !is.na(f) && nzchar(f)) f <- get0(f, caller, mode = "function")
+  if (!is.function(f)) stop_argument(argument, "must be a function, or the name of one.")
+  if (inherits(f, "weft_function")) environment(f)$f else f
+}
+
+parameters_of <- function(f, reserved) {
+  parameters <- as.list(if (is.primitive(f)) alist(... = ) else formals(f)) # nolint: spaces_inside_linter.
+  taken <- intersect(names(parameters), reserved)
+  if (length(taken)) stop_argument("f", "cannot have an argument called `", taken[1L], "`.")
+  parameters
+}
+
+most_items <- .Machine$integer.max
+
+extents_given <- function(x, argument, least = 0) {
+  if (is.object(x) && is.numeric(x)) x <- as.double(x) # As for an integer64.
+  if (!is.numeric(x) || !length(x) || anyNA(x) || any(x < least | x != trunc(x))) {
+    stop_argument(argument, "must be whole numbers, none ", if (least == 0) "negative." else "below 1.")
+  }
+  if (any(launch_extents(x) > most_items) || prod(x) > 2^52) {
+    stop_weft(sprintf("`%s` is too large: an axis can have %d items.", argument, most_items), "unsupported", argument)
+  }
+  as.double(x)
+}
+
+# One of R's own functions is known by its name, so it gets a caller: function(x1, x2) dnorm(x1, sd = x2).
+call_by_name <- function(f, labels) {
+  name <- builtin_name(f)
+  if (is.null(name)) stop_weft("Kernels do not have this function of R's. See ?weft_translation.", "unsupported")
+  operation_function(name, labels, asNamespace("stats"))
+}
+
+is_r_function <- function(f) {
+  home <- environment(f)
+  is.null(home) || identical(home, .BaseNamespaceEnv) || identical(home, environment(stats::dnorm))
+}
+
+labels_of <- function(arguments) {
+  if (is.null(names(arguments))) character(length(arguments)) else names(arguments)
+}
+
+item_frame <- function(n, f, arguments) {
+  range <- extents_given(n, ".n")
+  if (!is_r_function(f)) return(new_host_frame(f, arguments, range))
+  new_host_frame(call_by_name(f, c(character(length(range)), labels_of(arguments))), unname(arguments), range)
+}
+
+# ---- Results ----
+
+# Runs the items, and shapes their values as sapply() does.
+collect_items <- function(compiled, values, frame, device, item_names = NULL) {
+  each <- eval(compiled$result$length, frame)
+  at <- compiled$result_at
+  values[[at]] <- .Call(ffi_blank_vector, compiled$result$type, each * prod(frame$range))
+  # While a list holds the vector, R would copy it at the first change.
+  written <- launch_compiled(compiled, values, frame$range, device = device)
+  result <- written[[at]]
+  written[at] <- values[at] <- list(NULL)
+
+  inner <- eval(compiled$result$names, frame)
+  if (each != 1) {
+    dim(result) <- c(each, frame$range)
+    if (!is.null(inner) || !is.null(item_names)) dimnames(result) <- list(inner, item_names)
+  } else if (length(frame$range) > 1L) {
+    dim(result) <- frame$range
+  } else if (!is.null(inner)) {
+    names(result) <- if (is.null(item_names)) rep(inner, length(result)) else paste(item_names, inner, sep = ".")
+  } else if (!is.null(item_names)) {
+    names(result) <- item_names
+  }
+  result
+}
+
+collect_in_buffer <- function(compiled, values, frame, device, shape) {
+  each <- eval(compiled$result$length, frame)
+  type <- compiled$result$type
+  if (each != 1) shape <- c(each, frame$range)
+  policy <- if (type == "logical") "logical" else "weft"
+  values[[compiled$result_at]] <- new_buffer(NULL, if (type == "double") "f64" else "i32", device, shape, policy)
+  launch_compiled(compiled, values, frame$range, device = device)[[compiled$result_at]]
+}
+
+# ---- Element by element ----
+
+is_recycled <- function(x) {
+  is.numeric(x) || is.logical(x) || is.factor(x) || is_buffer(x)
+}
+
+common_length <- function(counts) {
+  if (!length(counts)) return(1)
+  if (any(counts == 0)) return(0)
+  n <- max(counts)
+  if (n > most_items) stop_weft(sprintf("A vector can have at most %d elements here.", most_items), "unsupported")
+  if (any(n %% counts != 0)) warn_weft("The longest argument's length is not a multiple of another's.", "recycling")
+  n
+}
+
+first_shape <- function(arguments, n) {
+  for (x in arguments) if (!is.null(dim(x)) && length(x) == n) return(dim(x))
+  n
+}
+
+run_vectorized <- function(f, arguments, device = NULL, use_names = FALSE) {
+  recycled <- arguments[vapply(arguments, is_recycled, NA)]
+  n <- as.double(common_length(lengths(recycled)))
+  frame <- new_host_frame(f, arguments, n)
+  compiled <- compiled_for("vectorize", frame)
+  values <- bind_parameters(compiled, frame)
+
+  buffer <- .Call(ffi_first_buffer, c(recycled, values))
+  if (!is.null(buffer)) {
+    device <- .Call(ffi_entry_device, list(buffer), device)
+    return(collect_in_buffer(compiled, values, frame, device, first_shape(recycled, n)))
+  }
+  item_names <- if (use_names && length(recycled) && n > 0) names(recycled[[1L]])
+  if (!is.null(item_names) && length(item_names) < n) length(item_names) <- n
+  collect_items(compiled, values, frame, device, item_names)
+}
+
+# ---- Functions that users keep ----
+
+# Users' files hold these closures and their environments. So they have only the user's function and settings, and
+# name nothing of ours but one entry, which must understand them in every later release.
+stored_function <- function(f, parameters, entry, ...) {
+  state <- list(version = 1L, f = f, named = setdiff(names(formals(f)), "..."), has_dots = "..." %in% names(parameters))
+  home <- list2env(c(state, list(...)), parent = topenv())
+  structure(as.function(c(parameters, entry), home), class = c("weft_function", "function"))
+}
+
+# The arguments that were given to a stored function, whose frame this is.
+supplied_arguments <- function(frame, state) {
+  if (state$version != 1L) {
+    stop_weft("This function was saved by a newer version of weft. Update the package.", "unsupported")
+  }
+  arguments <- .Call(ffi_supplied_arguments, frame, state$named)
+  if (state$has_dots) c(arguments, eval(quote(base::list(...)), frame)) else arguments
+}
+
+call_vectorized <- function() {
+  frame <- parent.frame()
+  state <- parent.env(frame)
+  arguments <- supplied_arguments(frame, state)
+  f <- state$f
+  if (is_r_function(f)) {
+    f <- call_by_name(f, labels_of(arguments))
+    state <- list(whole = names(formals(f))[labels_of(arguments) %in% state$whole], use_names = state$use_names)
+    names(arguments) <- names(formals(f))
+  }
+  if (length(state$whole)) {
+    # To the function, these become variables of its enclosing scope.
+    is_whole <- names(arguments) %in% state$whole
+    scope <- list2env(arguments[is_whole], parent = environment(f))
+    f <- as.function(c(formals(f)[!names(formals(f)) %in% names(arguments)[is_whole]], list(body(f))), scope)
+    arguments <- arguments[!is_whole]
+  }
+  run_vectorized(f, arguments, frame$.device, state$use_names)
+}
+
+#' @export
+print.weft_function <- function(x, ...) {
+  writeLines(if (identical(body(x), quote(call_kernel()))) "<weft_kernel>" else "<weft_vectorize>")
+  print(environment(x)$f, ...)
+  invisible(x)
+}

@@ -25,9 +25,9 @@ maths_rules <- function() {
     lfactorial = function(cx, x) double_call(cx, "lgamma", list(plus_one(cx, x))),
     digamma = function(cx, x) special_call(cx, "digamma", x),
     trigamma = function(cx, x) special_call(cx, "trigamma", x),
-    beta = function(cx, a, b) special_call(cx, "weft_r_beta", a, b),
+    beta = function(cx, a, b) special_call(cx, "betafn", a, b),
     lbeta = function(cx, a, b) special_call(cx, "lbeta", a, b),
-    choose = function(cx, n, k) binomial_coefficient(cx, "weft_r_choose", n, k),
+    choose = function(cx, n, k) binomial_coefficient(cx, "choose", n, k),
     lchoose = function(cx, n, k) binomial_coefficient(cx, "lchoose", n, k)
   ))
 }
@@ -46,7 +46,7 @@ maths_rule <- function(name, outside = NULL) {
 partial_call <- function(cx, name, arguments) warn_of_new_nan(cx, double_call(cx, name, arguments), arguments)
 
 special_call <- function(cx, name, ...) {
-  uses_header(cx, "weft/internal/r_special.h")
+  uses_header(cx, "weft/stats.h")
   partial_call(cx, name, list(...))
 }
 

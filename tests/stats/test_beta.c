@@ -144,4 +144,4 @@ static const stats_function functions[] = {
     {"qnbinom_mu", STATS_COUNT_QUANTILE, 3, pnbinom_mu, mean_point, 1, true},
 };
 
-int main(void) { return test_accuracy(functions, COUNT_OF(functions), 100, 4000); }
+int main(void) { return test_accuracy(functions, COUNT_OF(functions), 72, 4000); }

@@ -97,7 +97,7 @@ static inline weft_beta_tail weft_beta_series(double a, double b, weft_beta_poin
 // The kernel over the lower tail, for a >= 1/4 and x <= (a + 2) / (a + b + 4): the even part of the
 // fraction in DLMF 8.17.22, written in the gap so that nothing cancels (DiDonato and Morris, 1992). Its terms
 // are cleared of their denominators, and scaled to stay in range; p / q is the convergent, and one division
-// serves four terms. It takes at most about 75 of them, and gives NaN if it does not converge.
+// serves four terms. It takes at most about 80 of them, and gives NaN if it does not converge.
 static inline double weft_beta_fraction(double a, double b, double x, double y, double gap) {
   double h = 1 / a, scale = 1 / (gap + 3), first = (gap + 1) * scale, slope = (1 + y) * scale;
   double sx = scale * x, bsx = b * sx, hsx = h * sx;

@@ -64,7 +64,16 @@ static inline double weft_r_log(double x, double base) {
   return base == 10 ? log10(x) / log10(base) : base == 2 ? log2(x) / log2(base) : log(x) / log(base);
 }
 
-static inline double weft_r_gamma(double x) { return x == 0 ? NAN : tgamma(x); }
+// Small factorials are exact, whoever wrote tgamma(). The ratio is 1, but has gamma's slope.
+static inline double weft_r_gamma(double x) {
+  double result = tgamma(x), whole = rint(x);
+  if ((x == whole) & (x <= 23)) {
+    double exact = 1;
+    for (int k = 2; k < (int)whole; k++) exact *= k;
+    result = x > 0 ? exact * (result / tgamma(whole)) : NAN;
+  }
+  return result;
+}
 
 static inline double weft_r_sinpi(double x) { return sinpi(x) + 0.0; }
 static inline double weft_r_cospi(double x) { return cospi(x) + 0.0; }

@@ -1,5 +1,5 @@
 # The r functions of <weft/stats.h>, against R's p functions and R's edge cases. WEFT_TEST_WIDE=1 takes a
-# hundred times as many draws.
+# hundred times as many draws, and every generator on every device.
 
 generators <- list(
   rnorm = list(r = rnorm, p = pnorm, cases = list(c(0, 1), c(-3, 1e-3), c(0, 1e300))),
@@ -52,27 +52,37 @@ generators <- list(
 )
 arity <- vapply(generators, function(generator) length(generator$cases[[1L]]), 1L)
 
-drawing <- weft_module(c(
-  "#include <weft/stats.h>",
-  "kernel void draw(global double *x, global const int *which, global const double *a,",
-  "                 global const double *b, global const double *stream, ulong seed) {",
-  "  size_t i = get_global_id(0);",
-  "  set_seed(seed, stream[i]);",
-  "  switch (which[i]) {",
-  sprintf("  case %d: x[i] = %s(%s); break;", seq_along(arity), names(arity), c("a[i]", "a[i], b[i]")[arity]),
-  "  }",
-  "}"
-))
+is_wide <- identical(Sys.getenv("WEFT_TEST_WIDE"), "1")
 
-draw <- function(name, a, b, seed, stream = seq_along(a), device = NULL) {
+module_for <- function(chosen) {
+  calls <- sprintf("%s(%s)", names(arity), c("a[i]", "a[i], b[i]")[arity])
+  weft_module(c(
+    "#include <weft/stats.h>",
+    "kernel void draw(global double *x, int which, global const double *a, global const double *b,",
+    "                 ulong seed) {",
+    "  size_t i = get_global_id(0);",
+    "  set_seed(seed, i);",
+    sprintf("  if (which == %d) x[i] = %s;", seq_along(calls), calls)[names(arity) %in% chosen],
+    "}"
+  ))
+}
+chosen <- list(all = names(generators), few = c("rnorm", "rnbinom", "rbinom"))
+modules <- lapply(chosen, module_for)
+
+# OpenCL drivers for CPUs take long to compile. The few generators have most of the code of the others.
+share_of <- function(device) {
+  if (!is_wide && startsWith(device, "opencl") && weft_device(device)$kind == "cpu") "few" else "all"
+}
+
+draw <- function(device, name, a, b, seed) {
   n <- length(a)
-  which <- rep_len(match(name, names(generators)), n)
-  drawing$draw(numeric(n), which, a, rep_len(b, n), as.numeric(stream), seed, .range = n, .device = device)$x
+  which <- match(name, names(generators))
+  kernel <- modules[[share_of(device)]]$draw
+  kernel(numeric(n), which, a, rep_len(b, n), seed, .range = n, .group = 64, .device = device)$x
 }
 
 draws_for <- function(device) {
-  wide <- identical(Sys.getenv("WEFT_TEST_WIDE"), "1")
-  (if (device == "cpu") 1e4 else if (device == "check") 200 else 2000) * (if (wide) 100 else 1)
+  (if (device == "check") 200 else 5000) * (if (is_wide) 100 else 1)
 }
 
 # Uniform numbers, if the draws are right. A value that stands for an interval is spread over its probability:
@@ -99,15 +109,15 @@ uniformity <- function(u) {
 test_on_devices("each generator fits R's distribution, and every device draws alike", {
   withr::local_seed(1)
   n <- draws_for(device)
-  for (name in names(generators)) {
+  for (name in chosen[[share_of(device)]]) {
     for (parameters in generators[[name]]$cases) {
       label <- sprintf("%s(%s)", name, toString(parameters))
       seed <- weft_seed()
-      x <- draw(name, rep(parameters[[1L]], n), parameters[2L], seed)
+      x <- draw(device, name, rep(parameters[[1L]], n), parameters[2L], seed)
       expect_false(anyNA(x), label = label)
       expect_gt(uniformity(to_uniform(x, generators[[name]], parameters)), 1e-5, label = label)
       if (device != "check") {
-        interpreted <- draw(name, rep(parameters[[1L]], 20), parameters[2L], seed, device = "check")
+        interpreted <- draw("check", name, rep(parameters[[1L]], 20), parameters[2L], seed)
         close <- x[1:20] == interpreted | abs(x[1:20] - interpreted) <= 1e-11 * abs(interpreted)
         expect_true(all(close), label = label)
       }
@@ -123,10 +133,10 @@ test_on_devices("edge cases are R's", {
     x <- unique(signif(as.numeric(x), 12L))
     if (anyNA(x)) "missing" else if (length(x) > 2L) "many" else toString(sort(x))
   }
-  for (name in names(generators)) {
+  for (name in chosen[[share_of(device)]]) {
     grid <- expand.grid(a = edges, b = if (arity[[name]] == 2L) edges else 0)
     if (name == "rexp") grid <- grid[grid$a %in% edges[edges != -Inf], ] # R takes a rate.
-    x <- matrix(draw(name, rep(grid$a, each = 100), rep(grid$b, each = 100), weft_seed()), 100)
+    x <- matrix(draw(device, name, rep(grid$a, each = 100), rep(grid$b, each = 100), weft_seed()), 100)
     expected <- apply(grid[seq_len(arity[[name]])], 1L, function(parameters) {
       outline(suppressWarnings(do.call(generators[[name]]$r, c(100, as.list(unname(parameters))))))
     })
@@ -138,19 +148,22 @@ test_on_devices("edge cases are R's", {
 test_on_devices("parameters at the ends of the doubles give their limits", {
   withr::local_seed(3)
   largest <- .Machine$double.xmax
-  of <- function(name, a, b = 0) draw(name, rep(a, 200), b, weft_seed())
-  expect_equal(of("rgamma", largest, 0.5), rep(largest / 2, 200))
-  expect_identical(of("rgamma", 2^-1074, largest), numeric(200))
-  expect_equal(of("rbeta", largest, largest / 3), rep(0.75, 200))
-  expect_setequal(of("rbeta", 2^-1074, 2^-1074), c(0, 1))
-  expect_setequal(of("rt", 2^-1074), c(-Inf, Inf))
-  expect_setequal(of("rf", 1e-320, 1e-320), c(0, Inf))
-  expect_equal(of("rpois", largest), rep(largest, 200))
-  expect_equal(sd(of("rpois", 1e26)), 1e13, tolerance = 0.2)
+  of <- function(name, a, b = 0) draw(device, name, rep(a, 200), b, weft_seed())
   expect_equal(sd(of("rbinom", 1e26, 0.5)), 5e12, tolerance = 0.2)
-  expect_equal(of("rbinom", 1e300, 0.3), rep(3e299, 200))
+  expect_equal(of("rbinom", largest, 0.3), rep(0.3 * largest, 200))
   expect_equal(mean(of("rbinom", 1e300, 4e-300)), 4, tolerance = 0.2)
-  expect_identical(of("rnbinom_mu", 1e-310, 1e10), numeric(200))
+  expect_equal(mean(of("rbinom", 1e300, 4e-299)), 40, tolerance = 0.05)
+  if (share_of(device) == "all") {
+    expect_equal(of("rgamma", largest, 0.5), rep(largest / 2, 200))
+    expect_identical(of("rgamma", 2^-1074, largest), numeric(200))
+    expect_equal(of("rbeta", largest, largest / 3), rep(0.75, 200))
+    expect_setequal(of("rbeta", 2^-1074, 2^-1074), c(0, 1))
+    expect_setequal(of("rt", 2^-1074), c(-Inf, Inf))
+    expect_setequal(of("rf", 1e-320, 1e-320), c(0, Inf))
+    expect_equal(of("rpois", largest), rep(largest, 200))
+    expect_equal(sd(of("rpois", 1e26)), 1e13, tolerance = 0.2)
+    expect_identical(of("rnbinom_mu", 1e-310, 1e10), numeric(200))
+  }
 })
 
 test_on_devices("neighbouring streams, seeds and draws are independent", {
@@ -161,7 +174,8 @@ test_on_devices("neighbouring streams, seeds and draws are independent", {
     kernel void around(global double *x, ulong seed) {
       size_t i = get_global_id(0), n = get_global_size(0);
       for (int k = 0; k < 6; k++) {
-        if (k != 1) set_seed(seed + (k == 3) + ((ulong)(k == 5) << 32), 2 * i + (k == 2) + ((ulong)(k == 4) << 32));
+        ulong step = k < 4 ? 1 : 1UL << 32;
+        if (k != 1) set_seed(seed + (k % 2 ? step : 0), 2 * i + (k == 2 || k == 4 ? step : 0));
         x[k * n + i] = unif_rand();
         if (k == 0) x[6 * n + i] = weft_second_uniform();
       }

@@ -50,22 +50,26 @@ static inline double rweibull(double shape, double scale) {
   return scale == 0 ? 0 : (shape > 0) & (shape < INFINITY) & weft_is_scale(scale) ? x : NAN;
 }
 
+// What log(1 + t) has beyond the first three terms of its series. It is at least -t^4 / (4 min(1, 1 + t)).
+static inline double weft_log1p_rest(double t) {
+  double square = t * t, series = WEFT_POLY6(t, -1.0 / 4, 1.0 / 5, -1.0 / 6, 1.0 / 7, -1.0 / 8, 1.0 / 9);
+  double difference = log(1 + t) - t + square * (0.5 - t * (1.0 / 3));
+  return square < 1e-4 ? square * square * series : difference;
+}
+
 // A gamma variate is weft_gamma_body(shape) * exp(-weft_gamma_decay(shape) / shape), by Marsaglia and Tsang
 // (2000). The factors stay apart because for a small shape their product underflows, though a ratio of two
 // such products need not.
+//
+// Their test is rearranged so that nothing cancels for a large shape. Their squeeze leaves one try in twelve
+// undecided, which is some lane nearly always; this one leaves few but those that are rejected.
 static inline double weft_gamma_body(double shape) {
   double d = fmin(shape < 1 ? fmax(shape, 0) + 1 : shape, DBL_MAX) - 1.0 / 3, c = (1.0 / 3) / sqrt(d);
   for (int tries = 0; tries < WEFT_MOST_TRIES; tries++) {
-    double t = c * norm_rand(), square = t * t, root = 1 + t;
-
-    // The log of the chance to accept, over 3 d, is what log(1 + t) has beyond the first three terms of its
-    // series. For a large shape t is small, and that difference would cancel.
-    bool is_small = square < 1e-4;
-    double series = 1.0 / 4 - t * (1.0 / 5 - t * (1.0 / 6 - t * (1.0 / 7 - t * (1.0 / 8 - t * (1.0 / 9)))));
-    double rest = log(fmax(root, DBL_MIN)) - t + square * (0.5 - t * (1.0 / 3));
-    if (is_small) rest = -square * square * series;
-    if ((root > 0) & (exp_rand() > -3 * (d * rest)))
-      return is_small ? d + d * (t * (3 + t * (3 + t))) : d * (root * root * root);
+    double t = c * norm_rand(), u = unif_rand(), square = t * t, root = 1 + t;
+    bool is_accepted = (1 - u) * (t < 0 ? root : 1) > 0.75 * (d * square) * square;
+    if (!is_accepted & (root > 0)) is_accepted = log(u) < 3 * (d * weft_log1p_rest(t));
+    if (is_accepted) return square < 1e-4 ? d + d * (t * (3 + t * (3 + t))) : d * (root * root * root);
   }
   return NAN;
 }

@@ -81,7 +81,7 @@ static void threads_and_instruction_sets_change_no_bit(void **state) {
   c_isa best = C_ISA_BASELINE;
   ASSERT_OK(settings_isa(&best));
   const char *const threads[] = {"1", "2", "5"};
-  for (c_isa isa = C_ISA_BASELINE; isa <= best; isa++) {
+  for (size_t isa = 0; isa < COUNT_OF(threads) && isa <= best; isa++) {
     test_variable("WEFT_ISA", settings_isa_names[isa]);
     test_variable("WEFT_THREADS", threads[isa]);
     assert_waiting_draws(*state, 20011, false);
@@ -187,11 +187,12 @@ static void a_kernel_that_never_draws_pays_nothing(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {
-      cmocka_unit_test(philox_gives_its_known_answers), cmocka_unit_test(items_draw_at_their_own_pace),
-      cmocka_unit_test(indices_are_exact_products), cmocka_unit_test(sums_draw_and_unseeded_items_fault),
-      cmocka_unit_test(streams_last_across_barriers_and_bundles)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(philox_gives_its_known_answers),
+                                     cmocka_unit_test(items_draw_at_their_own_pace),
+                                     cmocka_unit_test(sums_draw_and_unseeded_items_fault),
+                                     cmocka_unit_test(streams_last_across_barriers_and_bundles)};
   const struct CMUnitTest cpu_tests[] = {cmocka_unit_test(threads_and_instruction_sets_change_no_bit),
+                                         cmocka_unit_test(indices_are_exact_products),
                                          cmocka_unit_test(the_state_is_in_registers),
                                          cmocka_unit_test(a_kernel_that_never_draws_pays_nothing)};
   const struct CMUnitTest gpu_tests[] = {cmocka_unit_test(streams_last_across_barriers_and_bundles)};

@@ -30,6 +30,13 @@ int next_ticket(void) {
 }
 int later = 7;
 
+static struct {
+  char small;
+  ushort wide;
+  float2 pair;
+  double last;
+} mixed = {-3, 65535, (float2)(1, 2), 0.5};
+
 void set(int *to, int value) { *to = value; }
 double sign(double x) { return x > 0 ? 42 : -42; }
 int length(const char *s) { return *s ? s[1] ? s[2] ? s[3] ? 4 : 3 : 2 : 1 : 0; }
@@ -48,6 +55,10 @@ BEGIN
   CHECK(next_ticket() == 100 + lid && calls == lid + 1 && ++*counter == 8 && later == 8);
   CHECK(*last_half == 0.125 && last_half[-one] == 0.25 && length(words[lid & 1]) == 4 - (lid & 1));
   CHECK(head.next->value == 2 && head.next->next->next == &tail && length(__func__) == 4);
+
+  if (lid & 1) mixed.small--, mixed.wide++, mixed.pair *= 2, mixed.last++;
+  CHECK(mixed.small == -3 - (lid & 1) && mixed.wide == (lid & 1 ? 0 : 65535));
+  CHECK(mixed.pair.y == 2 + 2 * (lid & 1) && mixed.last == 0.5 + (lid & 1));
 
   __local int tile[GROUP];
   int own, *anywhere[] = {&own, &tile[lid], &shared[id], &calls};

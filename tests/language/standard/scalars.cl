@@ -43,6 +43,10 @@ BEGIN
   CHECK((zero ? bump(&count, 1) : bump(&count, 2)) == 2 && count == 3 && sizeof(one ? 1 : 1.0) == 8);
   CHECK((count++, count += 2, count) == 6 && sizeof(count++) == 4 && count == 6);
   CHECK((count += bump(&count, 10)) == 17);
+  ulong ones = ~(ulong)shared[id];
+  CHECK((ones & 0xffffffff) * (ones >> 32) == 0xfffffffe00000001 && (ones >> 33) * (uint)ones == 0x7ffffffe80000001);
+  CHECK((ones >> 31) * 3 == 0x5fffffffd && (ones & 0x1ffffffff) * 3 == 0x5fffffffd && (ones & 0xff) * 3 == 765);
+  CHECK((ones >> 32) * 0x100000001 == ones && (long)(int)ones * 3 == -3);
   int x = seven;
   x *= 1.5f;
   x <<= 2L;

@@ -40,13 +40,20 @@ static inline double weft_gamma_series(double a, double x) {
 }
 
 // Q's ratio, for x >= 2: Legendre's fraction 1 / (x + 1 - a + 1 (a - 1) / (x + 3 - a + 2 (a - 2) / ...)),
-// from its far end, with each level scaled by x.
+// from its far end, with each level scaled by x. It needs 16 + 80 / x levels. They come eight at a time, so
+// that all items count them alike.
 static inline double weft_gamma_fraction(double a, double x) {
   double unit = 1 / x, first = (x - a + 1) * unit, numerator = 1, denominator = 0;
-  for (double n = floor(17 + 78 * unit); n > 0; n--) {
-    double level = (first + 2 * unit * n) * numerator + denominator;
-    denominator = (n * unit) * ((a - n) * unit) * numerator;
-    numerator = level;
+  for (int bottom = 48; bottom >= 0; bottom -= 8) {
+    if ((bottom - 16) * x >= 80) continue;
+    double upper = numerator, lower = denominator;
+    for (double n = bottom + 8; n > bottom; n--) {
+      double level = (first + 2 * unit * n) * upper + lower;
+      lower = (a - n) * (unit * unit * n) * upper;
+      upper = level;
+    }
+    numerator = upper;
+    denominator = lower;
   }
   return numerator / (first * numerator + denominator) * unit;
 }
@@ -100,7 +107,7 @@ static inline weft_gamma_tail weft_gamma_tail_at(weft_gamma_shape shape, double 
     tail.exponent = power - x;
   }
 
-  tail.is_lower = x < fmax(a, 2.0);
+  tail.is_lower = x < fmax(a, clamp(2 * a, 2.0, 8.0));
   if (is_large & (x > 0.3 * a) & (x < 2.3 * a)) {
     tail.ratio = weft_gamma_temme(shape, x, -tail.exponent);
   } else if (!tail.is_lower) {

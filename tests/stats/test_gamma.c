@@ -91,7 +91,7 @@ static void poisson_point(double *a) {
 }
 
 static const stats_function functions[] = {
-    {"pgamma", STATS_TAIL, 3, pgamma, any_gamma_point, 0, false},
+    {"pgamma", STATS_TAIL, 3, pgamma, any_gamma_point, 0, true},
     {"qgamma", STATS_QUANTILE, 3, pgamma, gamma_quantile_point, 0, false},
     {"pchisq", STATS_TAIL, 2, pchisq, chi_squared_point, 0, true},
     {"qchisq", STATS_QUANTILE, 2, pchisq, chi_squared_point, 0, true},

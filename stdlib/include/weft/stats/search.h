@@ -1,6 +1,6 @@
 // The quantile of a distribution on the whole numbers: the least k whose tail reaches p. From a guess, the
 // search strides ever faster until it passes k, and then bisects. That takes two evaluations if the guess is
-// k or k - 1, and about 110 at most. The caller evaluates the distribution, in one place:
+// k or k - 1, and 120 at most. The caller evaluates the distribution, in one place:
 //
 //   weft_search search = weft_search_start(p, lower_tail, log_p, guess, n);
 //   while (search.open) search = weft_search_step(search, pbinom(search.at, n, prob, lower_tail, log_p));

@@ -68,24 +68,30 @@ static void take_up(c_printer *p, const ir_function *function) {
   text_add(&p->out, "\n");
 }
 
-static const char *passed_type(c_printer *p, ir_type type) {
-  return p->gang > 1 ? c_vector_type(p, type) : type == IR_BOOL ? "_Bool" : ir_type_name(type);
+static const char *passed_type(c_printer *p, ir_type type, bool is_vector) {
+  return is_vector ? c_vector_type(p, type) : type == IR_BOOL ? "_Bool" : ir_type_name(type);
 }
 
 // It returns whether the launch must stop.
 static void print_function(c_printer *p) {
   const ir_function *function = p->function;
   text parameters = {.pool = p->pool};
-  if (p->gang > 1) text_format(&parameters, ", const mask%u *running", p->mask_size);
-  for (size_t k = 0; k < function->parameters.count; k++)
-    text_format(&parameters, ", const %s %sp%zu", passed_type(p, function->parameters.items[k]),
-                p->gang > 1 ? "*" : "", k);
-  if (function->result) text_format(&parameters, ", %s *returned", passed_type(p, function->result));
+  if (c_is_vector_code(p, function)) text_format(&parameters, ", const mask%u *running", p->mask_size);
+  for (size_t k = 0; k < function->parameters.count; k++) {
+    bool is_vector = c_takes_vector(p, function, k);
+    text_format(&parameters, ", const %s %sp%zu", passed_type(p, function->parameters.items[k], is_vector),
+                is_vector ? "*" : "", k);
+  }
+  if (function->result)
+    text_format(&parameters, ", %s *returned",
+                passed_type(p, function->result, c_is_vector_code(p, function)));
 
   c_open(p, "static __attribute__((noinline)) int f%u(context *c%s) ", function->id,
          text_string(&parameters));
   c_line(p, "BEGIN_FUNCTION");
-  C_EACH_REGISTER (r, p, p->mask_size) c_line(p, "mask%u m_%u = running[%u];", p->mask_size, r, r);
+  if (c_is_vector_code(p, function)) {
+    C_EACH_REGISTER (r, p, p->mask_size) c_line(p, "mask%u m_%u = running[%u];", p->mask_size, r, r);
+  }
   c_print_memories(p, false);
   c_print_memories(p, true);
   c_print_variables(p);
@@ -116,6 +122,7 @@ static void prepare(c_printer *p, ir_program *program, bool spans_rows) {
   p->gang = c_choose_gang(program, p->register_bytes, &p->mask_size);
   if (p->gang > 1) ir_spread_private_memory(program, p->gang);
   ir_form_regions(program);
+  if (p->gang > 1) ir_find_uniform_calls(program);
   ir_list_contents(program);
 }
 

@@ -47,9 +47,10 @@ static void print_set(c_printer *p, const ir_instr *set) {
   }
 }
 
-// A C array of the value's registers; or, for a gang of one, the value.
-static const char *passed(c_printer *p, const ir_instr *value) {
-  if (p->gang == 1) return c_scalar(p, value);
+// A C array of the argument's registers; or, if the callee takes it as uniform, the value.
+static const char *passed(c_printer *p, const ir_instr *call, uint32_t index) {
+  const ir_instr *value = call->args[index];
+  if (!c_takes_vector(p, call->callee, index)) return c_scalar(p, value);
   text array = {.pool = p->pool};
   C_EACH_REGISTER (r, p, c_element_size(p, value->type))
     text_format(&array, "%s%s", r ? ", " : "", c_vector(p, value, r));
@@ -58,15 +59,16 @@ static const char *passed(c_printer *p, const ir_instr *value) {
 
 static void print_call(c_printer *p, const ir_instr *call) {
   text args = {.pool = p->pool};
-  if (p->gang > 1) {
+  bool is_vector = c_is_vector_code(p, call->callee);
+  if (is_vector) {
     text_format(&args, ", (mask%u[]){", p->mask_size);
     EACH_MASK (r, p) text_format(&args, "%sm_%u", r ? ", " : "", r);
     text_add(&args, "}");
   }
-  for (uint32_t k = 0; k < call->count; k++) text_format(&args, ", %s", passed(p, call->args[k]));
+  for (uint32_t k = 0; k < call->count; k++) text_format(&args, ", %s", passed(p, call, k));
 
   uint32_t id = call->id,
-           registers = call->type && p->gang > 1 ? c_registers(p, c_element_size(p, call->type)) : 0;
+           registers = call->type && is_vector ? c_registers(p, c_element_size(p, call->type)) : 0;
   if (registers) c_line(p, "%s r%u[%u];", c_vector_type(p, call->type), id, registers);
   if (call->type && !registers)
     c_line(p, "%s t%u;", call->type == IR_BOOL ? "_Bool" : ir_type_name(call->type), id);
@@ -79,7 +81,10 @@ static void print_call(c_printer *p, const ir_instr *call) {
 
 static void print_return(c_printer *p, const ir_instr *instr) {
   const ir_instr *value = instr->args[0];
-  if (p->gang == 1) c_line(p, "*returned = %s;", c_scalar(p, value));
+  if (!c_is_vector_code(p, p->function)) {
+    c_line(p, "*returned = %s;", c_scalar(p, value));
+    return;
+  }
   C_EACH_REGISTER (r, p, c_element_size(p, value->type))
     c_line(p, "returned[%u] = %s;", r, c_vector(p, value, r));
 }

@@ -50,6 +50,12 @@ static inline uint32_t c_registers(const c_printer *p, uint32_t size) {
 static inline uint32_t c_element_size(const c_printer *p, ir_type type) {
   return type == IR_BOOL ? p->mask_size : ir_type_size(type);
 }
+static inline bool c_is_vector_code(const c_printer *p, const ir_function *function) {
+  return p->gang > 1 && !function->is_scalar;
+}
+static inline bool c_takes_vector(const c_printer *p, const ir_function *function, size_t parameter) {
+  return p->gang > 1 && !ir_is_uniform_parameter(function, parameter);
+}
 #define C_EACH_REGISTER(r, p, size) for (uint32_t r = 0; (r) < c_registers(p, size); (r)++)
 
 // Expressions (c_values.c).

@@ -178,6 +178,11 @@ struct ir_function {
   LIST(ir_variable *) variables;
   ir_body body;
   uint32_t instr_count;
+
+  // Set by ir_find_uniform_calls().
+  bool only_computes;         // Its result follows from its arguments, and it has no effect.
+  bool is_scalar;             // Its arguments and its result are uniform.
+  bool *is_uniform_parameter; // NULL if none is.
 };
 
 typedef enum {

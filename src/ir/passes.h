@@ -74,6 +74,8 @@ void ir_spread_private_memory(ir_program *program, uint32_t lanes);
 // Leaves the entry's barriers and the control flow around them outside, and puts all else into blocks marked
 // IR_REGION, which share nothing but variables.
 void ir_form_regions(ir_program *program);
+// Finds what is uniform across a gang in calls. No pass may change the code after it.
+void ir_find_uniform_calls(ir_program *program);
 
 // One algebraic step: a value to use in place of `instr`, made with `b`; `instr` itself, if it was changed in
 // place; or NULL.

@@ -6,6 +6,7 @@ static const ir_shape uniform = {false, 0}, varying = {true, 0};
 
 typedef struct {
   ir_uniformity result;
+  const ir_function *function;
   ir_across across;
   const bool *forced;
   bool *assigned; // By variable.
@@ -51,10 +52,19 @@ static bool reads_alike(ir_across across, const ir_access *access) {
   return across != IR_ACROSS_GROUP || !may_change;
 }
 
+static ir_shape call_shape(const finder *f, const ir_instr *call) {
+  bool is_uniform = call->callee->only_computes && f->across != IR_ACROSS_GROUP;
+  for (uint32_t k = 0; k < call->count; k++) is_uniform &= ir_is_uniform(f->result.values[call->args[k]->id]);
+  return is_uniform ? uniform : varying;
+}
+
 static ir_shape value_shape(const finder *f, const ir_instr *instr) {
   const ir_shape *shapes = f->result.values;
   switch (instr->op) {
-  case IR_PARAM: return f->across == IR_ACROSS_CALL ? varying : uniform;
+  case IR_PARAM:
+    return f->across != IR_ACROSS_CALL || ir_is_uniform_parameter(f->function, instr->index) ? uniform
+                                                                                             : varying;
+  case IR_CALL: return call_shape(f, instr);
   case IR_QUERY: return query_shape(f->across, instr);
   case IR_GET: return f->result.variables[instr->variable->id];
   case IR_LOAD:
@@ -129,6 +139,7 @@ ir_uniformity ir_find_uniformity(arena *pool, const ir_function *function, ir_ac
                          .leaks = ARENA_ARRAY(pool, bool, count),
                          .spares = ARENA_ARRAY(pool, bool, count),
                          .live = ir_find_liveness(pool, function)},
+              .function = function,
               .across = across,
               .forced = forced,
               .assigned = ARENA_ARRAY(pool, bool, function->variables.count),

@@ -11,7 +11,7 @@
 typedef enum {
   IR_ACROSS_ONE,  // A single item: all is uniform.
   IR_ACROSS_GANG, // Neighbours along axis 0 of one group.
-  IR_ACROSS_CALL, // The same, in a function whose arguments vary.
+  IR_ACROSS_CALL, // The same, in a function whose arguments may vary.
   IR_ACROSS_GROUP // Nothing is linear.
 } ir_across;
 
@@ -34,6 +34,10 @@ typedef struct {
 // `forced`, if given, marks values, assignments and breaks to be taken as varying.
 ir_uniformity ir_find_uniformity(arena *pool, const ir_function *function, ir_across across,
                                  const bool *forced);
+
+static inline bool ir_is_uniform_parameter(const ir_function *function, size_t index) {
+  return function->is_uniform_parameter && function->is_uniform_parameter[index];
+}
 
 static inline bool ir_is_uniform(ir_shape shape) { return !shape.varies && shape.stride == 0; }
 

@@ -228,12 +228,18 @@ static bool is_wanted(const stats_function *f, const weft_device *device) {
 static void results_agree_with_mpfr(void **state) {
   batch b = {0};
   int failures = 0;
+  bool has_any = false;
   for (size_t k = 0; k < suite.count; k++) {
-    if (is_wanted(&suite.functions[k], *state)) b.functions[b.count++] = k;
+    if (!is_wanted(&suite.functions[k], *state)) continue;
+    has_any = true;
+    b.functions[b.count++] = k;
     if (b.count == FUNCTIONS_IN_KERNEL) failures += run_batch(*state, &b);
   }
   if (b.count) failures += run_batch(*state, &b);
   assert_int_equal(failures, 0);
+  if (has_any) return;
+  print_message("Only WEFT_TEST_WIDE=1 compiles these functions.\n");
+  skip();
 }
 
 int test_accuracy(const stats_function *functions, size_t count, size_t quick_points, size_t wide_points) {

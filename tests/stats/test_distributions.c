@@ -261,7 +261,7 @@ static const stats_function functions[] = {
     {"dbeta", STATS_DENSITY, 3, dbeta, beta_variable, 0, true},
     {"dt", STATS_DENSITY, 2, dt, student, 0, true},
     {"df", STATS_DENSITY, 3, df, variance_ratio, 0, true},
-    {"dbinom", STATS_DENSITY, 3, dbinom, binomial, 3, false},
+    {"dbinom", STATS_DENSITY, 3, dbinom, binomial, 3, true},
     {"dpois", STATS_DENSITY, 2, dpois, poisson, 1, false},
     {"dnbinom", STATS_DENSITY, 3, dnbinom, failures_by_chance, 1, true},
     {"dnbinom_mu", STATS_DENSITY, 3, dnbinom_mu, failures_by_mean, 1, true},

@@ -84,7 +84,7 @@ static void exponent(double *a) { a[0] = draw_deviation() * draw_size(1e-3, 30);
 static void above_minus_one(double *a) { a[0] = expm1(draw_deviation() * draw_size(1e-15, 0.8)); }
 
 static const stats_function functions[] = {
-    {"lgammafn", STATS_VALUE, 1, exact_lgamma, off_the_poles, 0, false},
+    {"lgammafn", STATS_VALUE, 1, exact_lgamma, off_the_poles, 0, true},
     {"gammafn", STATS_VALUE, 1, exact_gamma, off_the_poles, 0, true},
     {"digamma", STATS_VALUE, 1, exact_digamma, off_the_poles, 0, true},
     {"trigamma", STATS_VALUE, 1, exact_trigamma, off_the_poles, 0, true},
@@ -92,7 +92,7 @@ static const stats_function functions[] = {
     {"betafn", STATS_VALUE, 2, exact_beta, two_shapes, 0, true},
     {"lchoose", STATS_VALUE, 2, exact_lchoose, top_and_many, 3, true},
     {"choose", STATS_VALUE, 2, exact_choose, top_and_few, 3, true},
-    {"log1pexp", STATS_VALUE, 1, exact_log1pexp, exponent, 0, false},
+    {"log1pexp", STATS_VALUE, 1, exact_log1pexp, exponent, 0, true},
     {"weft_log1pmx", STATS_VALUE, 1, exact_log1pmx, above_minus_one, 0, true},
     {"weft_lgamma1p", STATS_VALUE, 1, exact_lgamma1p, above_minus_one, 0, true},
     {"weft_erfcx", STATS_VALUE, 1, exact_erfcx, one_shape, 0, true},

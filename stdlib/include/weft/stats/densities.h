@@ -6,41 +6,33 @@
 #define WEFT_SMALL_SHAPE 16
 #define WEFT_SMALL_COUNT 32
 
-__constant double weft_log_factorials[WEFT_SMALL_COUNT] = {0.0,
-                                                           0.0,
-                                                           0.6931471805599453,
-                                                           1.791759469228055,
-                                                           3.1780538303479458,
-                                                           4.787491742782046,
-                                                           6.579251212010101,
-                                                           8.525161361065415,
-                                                           10.60460290274525,
-                                                           12.801827480081469,
-                                                           15.104412573075516,
-                                                           17.502307845873887,
-                                                           19.987214495661885,
-                                                           22.552163853123425,
-                                                           25.19122118273868,
-                                                           27.89927138384089,
-                                                           30.671860106080672,
-                                                           33.50507345013689,
-                                                           36.39544520803305,
-                                                           39.339884187199495,
-                                                           42.335616460753485,
-                                                           45.38013889847691,
-                                                           48.47118135183523,
-                                                           51.60667556776438,
-                                                           54.78472939811232,
-                                                           58.00360522298052,
-                                                           61.261701761002,
-                                                           64.55753862700634,
-                                                           67.88974313718154,
-                                                           71.25703896716801,
-                                                           74.65823634883016,
-                                                           78.0922235533153};
+// On the CPU, a table of 16 stays in registers.
+__constant double weft_log_factorials[16] = {0.0,
+                                             0.0,
+                                             0.6931471805599453,
+                                             1.791759469228055,
+                                             3.1780538303479458,
+                                             4.787491742782046,
+                                             6.579251212010101,
+                                             8.525161361065415,
+                                             10.60460290274525,
+                                             12.801827480081469,
+                                             15.104412573075516,
+                                             17.502307845873887,
+                                             19.987214495661885,
+                                             22.552163853123425,
+                                             25.19122118273868,
+                                             27.89927138384089};
+__constant double weft_log_factorials_from_16[16] = {
+    30.671860106080672, 33.50507345013689, 36.39544520803305, 39.339884187199495,
+    42.335616460753485, 45.38013889847691, 48.47118135183523, 51.60667556776438,
+    54.78472939811232,  58.00360522298052, 61.261701761002,   64.55753862700634,
+    67.88974313718154,  71.25703896716801, 74.65823634883016, 78.0922235533153};
 
 static inline double weft_log_factorial(double small_count) {
-  return weft_log_factorials[(int)small_count & (WEFT_SMALL_COUNT - 1)];
+  ulong index = as_ulong(small_count + 0x1p52) & 15;
+  double first = weft_log_factorials[index], second = weft_log_factorials_from_16[index];
+  return small_count < 16 ? first : second;
 }
 
 // x log(y), which is 0 if x is.
@@ -92,8 +84,12 @@ static inline double dpois(double x, double lambda, int give_log) {
   else
     result = weft_poisson_saddle(count, lambda);
   result = weft_from_log(result, give_log);
-  if (!(weft_is_count(x) & (lambda >= 0) & (lambda <= DBL_MAX)))
-    result = isnan(x) | isnan(lambda) ? x + lambda : lambda < 0 ? NAN : weft_zero(give_log);
+  // A cheap test keeps plain arguments from the full ones.
+  if (!((fabs(count) - x == 0) & (lambda > 0) & (lambda <= DBL_MAX))) {
+    if (!weft_is_count(x) | (lambda == INFINITY)) result = weft_zero(give_log);
+    if (lambda < 0) result = NAN;
+    if (isnan(x) | isnan(lambda)) result = x + lambda;
+  }
   return result;
 }
 
@@ -116,8 +112,11 @@ static inline double dbinom(double x, double size, double p, int give_log) {
     result = weft_from_log(result, give_log);
   }
   bool is_valid = (p >= 0) & (p <= 1) & (size >= 0) & weft_is_whole(size);
-  if (!(is_valid & weft_is_count(x) & (failures >= 0)))
-    result = isnan(x) | isnan(size) | isnan(p) ? x + size + p : is_valid ? weft_zero(give_log) : NAN;
+  if (!(is_valid & (fabs(successes) - x == 0) & (failures >= 0))) {
+    if (!weft_is_count(x) | (failures < 0)) result = weft_zero(give_log);
+    if (!is_valid) result = NAN;
+    if (isnan(x) | isnan(size) | isnan(p)) result = x + size + p;
+  }
   return result;
 }
 
@@ -129,14 +128,27 @@ static inline double dgeom(double x, double p, int give_log) {
   return give_log ? log(p) + failures : p * exp(failures);
 }
 
+// Whether weft_few_failures() applies, where q is the chance of a failure.
+static inline bool weft_are_few_failures(double x, double size, double q) {
+  return (x == 0) | ((x < WEFT_SMALL_COUNT) & (size >= DBL_MIN) & (q >= DBL_MIN));
+}
+
+// log(choose(size + x - 1, x) q^x). The factors are scaled to be near 1, so that a large size loses nothing.
+static inline double weft_few_failures(double x, double size, double q) {
+  double unit = 1 / (size + 1), product = 1;
+  for (double j = 0; j < x; j++) product *= (size + j) * unit;
+  return log(product) + weft_times_log(x, log(q * (size + 1))) - weft_log_factorial(x);
+}
+
 static inline double dnbinom(double x, double size, double p, int give_log) {
   if (isnan(x) | isnan(size) | isnan(p)) return x + size + p;
   if ((p <= 0) | (p > 1) | (size < 0)) return NAN;
   if (!weft_is_count(x)) return weft_zero(give_log);
   x = rint(x);
-  if (size == 0) return x == 0 ? weft_one(give_log) : weft_zero(give_log);
-  if (x == 0) return weft_from_log(size * log(p), give_log);
-  size = fmin(size, DBL_MAX);
+  if ((size == 0) | ((p == 1) & !give_log)) return x == 0 ? weft_one(give_log) : weft_zero(give_log);
+  if (x > 0) size = fmin(size, DBL_MAX);
+  if (weft_are_few_failures(x, size, 1 - p))
+    return weft_from_log(weft_few_failures(x, size, 1 - p) + size * log(p), give_log);
   return weft_from_log(weft_binomial_saddle_at(size, x, p, 1 - p) + weft_log_ratio(size, size + x), give_log);
 }
 
@@ -148,15 +160,14 @@ static inline double dnbinom_mu(double x, double size, double mu, int give_log) 
   if (size == 0) return x == 0 ? weft_one(give_log) : mu == 0 ? NAN : weft_zero(give_log);
   if (mu == INFINITY) return weft_zero(give_log);
   size = fmin(size, 0x1p1000); // Poisson's, to the last digit.
-  if (x == 0) {
-    double odds = mu / size;
-    return weft_from_log(odds < 0x1p-60 ? -mu : -size * (odds > DBL_MAX ? log(mu) - log(size) : log1p(odds)),
-                         give_log);
+  double odds = mu / size, q = mu / (size + mu);
+  if (weft_are_few_failures(x, size, q)) {
+    double successes = odds < DBL_EPSILON ? mu : size * log1p(odds);
+    if (odds > DBL_MAX) successes = size * weft_log_ratio(mu, size);
+    return weft_from_log(weft_few_failures(x, size, q) - successes, give_log);
   }
-  double n = size + x, p = size / (size + mu), stretch = n / (size + mu);
-  double saddle =
-      weft_binomial_saddle(size, x, fmax(n * p, 0x1p-1074),
-                           stretch <= DBL_MAX ? mu * stretch : n * (mu / (size + mu)), p * (mu - x));
+  double n = size + x, p = size / (size + mu), failures = q >= DBL_MIN ? n * q : mu * (n / size);
+  double saddle = weft_binomial_saddle(size, x, fmax(n * p, 0x1p-1074), failures, p * (mu - x));
   return weft_from_log(saddle + weft_log_ratio(size, n), give_log);
 }
 

@@ -9,11 +9,12 @@ static inline bool weft_is_normal(double x) { return (x >= DBL_MIN) & (x <= DBL_
 
 // log(a / b), even where the quotient overflows or underflows.
 static inline double weft_log_ratio(double a, double b) {
-  double ratio = a / b;
-  bool is_normal = weft_is_normal(ratio);
-  double result = log(is_normal ? ratio : a);
-  if (!is_normal) result -= log(b);
-  return result;
+  double ratio = a / b, shift = 0;
+  if (!weft_is_normal(ratio)) {
+    shift = ratio < 1 ? -1100 * M_LN2 : 1100 * M_LN2;
+    ratio = (a * (ratio < 1 ? 0x1p550 : 0x1p-550)) / (b * (ratio < 1 ? 0x1p-550 : 0x1p550));
+  }
+  return log(ratio) + shift;
 }
 
 static inline double log1pexp(double x) { return (x > 0 ? x : 0) + log1p(exp(-fabs(x))); }
@@ -32,10 +33,10 @@ static inline double weft_log1pmx(double x) {
   return v * (2 * z * weft_atanh_series(z) - x);
 }
 
-// x log(x / m) + m - x, for positive x and m. The caller may know `excess`, x - m, better than m tells.
+// x log(x / m) + m - x, for x > 0 and m >= 0. The caller may know `excess`, x - m, better than m tells.
 static inline double weft_deviance_of_excess(double x, double m, double excess) {
   double middle = x - 0.5 * excess;
-  if (!(1.5 * fabs(excess) < middle)) return x * (weft_log_ratio(x, m) - 1) + m;
+  if (!(1.5 * fabs(excess) < middle)) return x * (weft_log_ratio(x, fabs(m)) - 1) + m;
   double v = 0.5 * excess / middle, z = v * v;
   return v * (excess + x * (2 * z * weft_atanh_series(z)));
 }

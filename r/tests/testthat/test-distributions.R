@@ -103,6 +103,12 @@ test_that("special functions have R's edge cases", {
   }
 })
 
+test_that("a density is 0 where a tiny parameter meets a zero", {
+  expect_identical(from_kernel("dweibull", data.frame(0, 5, 1e-300, FALSE)), 0)
+  expect_identical(from_kernel("dnbinom_mu", data.frame(40, 1e-300, c(0, -0), FALSE)), c(0, 0))
+  expect_identical(from_kernel("dpois", data.frame(40, c(0, -0), FALSE)), c(0, 0))
+})
+
 test_that("choose() is exact below 2^53", {
   triangle <- Reduce(function(row, n) c(row, 0) + c(0, row), 1:70, 1, accumulate = TRUE)
   cases <- data.frame(n = rep(0:70, 1:71), k = sequence(1:71) - 1)

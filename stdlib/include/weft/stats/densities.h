@@ -166,7 +166,7 @@ static inline double dnbinom_mu(double x, double size, double mu, int give_log) 
     if (odds > DBL_MAX) successes = size * weft_log_ratio(mu, size);
     return weft_from_log(weft_few_failures(x, size, q) - successes, give_log);
   }
-  double n = size + x, p = size / (size + mu), failures = q >= DBL_MIN ? n * q : mu * (n / size);
+  double n = size + x, p = size / (size + mu), failures = q >= DBL_MIN ? n * q : mu + x * q;
   double saddle = weft_binomial_saddle(size, x, fmax(n * p, 0x1p-1074), failures, p * (mu - x));
   return weft_from_log(saddle + weft_log_ratio(size, n), give_log);
 }

@@ -12,7 +12,8 @@ static inline double weft_log_ratio(double a, double b) {
   double ratio = a / b, shift = 0;
   if (!weft_is_normal(ratio)) {
     shift = ratio < 1 ? -1100 * M_LN2 : 1100 * M_LN2;
-    ratio = (a * (ratio < 1 ? 0x1p550 : 0x1p-550)) / (b * (ratio < 1 ? 0x1p-550 : 0x1p550));
+    double moved = (a * (ratio < 1 ? 0x1p550 : 0x1p-550)) / (b * (ratio < 1 ? 0x1p-550 : 0x1p550));
+    ratio = isnan(moved) ? ratio : moved; // A zero or an infinity stays as it is.
   }
   return log(ratio) + shift;
 }

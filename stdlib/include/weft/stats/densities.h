@@ -7,22 +7,10 @@
 #define WEFT_SMALL_COUNT 32
 
 // On the CPU, a table of 16 stays in registers.
-__constant double weft_log_factorials[16] = {0.0,
-                                             0.0,
-                                             0.6931471805599453,
-                                             1.791759469228055,
-                                             3.1780538303479458,
-                                             4.787491742782046,
-                                             6.579251212010101,
-                                             8.525161361065415,
-                                             10.60460290274525,
-                                             12.801827480081469,
-                                             15.104412573075516,
-                                             17.502307845873887,
-                                             19.987214495661885,
-                                             22.552163853123425,
-                                             25.19122118273868,
-                                             27.89927138384089};
+__constant double weft_log_factorials[16] = {
+    0.0, 0.0, 0.6931471805599453, 1.791759469228055, 3.1780538303479458, 4.787491742782046,
+    6.579251212010101, 8.525161361065415, 10.60460290274525, 12.801827480081469, 15.104412573075516,
+    17.502307845873887, 19.987214495661885, 22.552163853123425, 25.19122118273868, 27.89927138384089};
 __constant double weft_log_factorials_from_16[16] = {
     30.671860106080672, 33.50507345013689, 36.39544520803305, 39.339884187199495,
     42.335616460753485, 45.38013889847691, 48.47118135183523, 51.60667556776438,
@@ -236,7 +224,10 @@ static inline double df(double x, double df1, double df2, int give_log) {
   }
   // x is the odds of a beta variable, times b / a.
   double ratio = a / b, odds = ratio * x, log_odds = log(odds), result;
-  if (!(weft_is_normal(ratio) & weft_is_normal(odds))) odds = exp(log_odds = log_x + weft_log_ratio(a, b));
+  if (!(weft_is_normal(ratio) & weft_is_normal(odds))) {
+    log_odds = log_x + weft_log_ratio(a, b);
+    odds = exp(log_odds);
+  }
   double q = 1 / (1 + odds), p = odds * q;
   if (weft_needs_beta_saddle(a, b, p, q))
     result = weft_beta_saddle(a, b, p, q);

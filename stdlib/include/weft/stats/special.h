@@ -136,7 +136,7 @@ static inline double lbeta(double a, double b) {
 // R's beta(). Programs have too many variables of that name.
 static inline double betafn(double a, double b) { return exp(lbeta(a, b)); }
 
-// The n >= 0, or n > -1, whose coefficient has the same size: choose(-n, k) = +-choose(n + k - 1, k).
+// A top that is not negative, and gives the same size: choose(-n, k) = +-choose(n + k - 1, k).
 static inline double weft_choose_top(double n, double k) {
   double top = n < 0 ? (k - 1) - n : n;
   return weft_is_whole(top) ? rint(top) : top;

@@ -1,7 +1,6 @@
 // The distributions whose tails and quantiles have closed forms. The geometric density is in densities.h.
 #pragma once
 #include <weft/stats/densities.h>
-#include <weft/stats/search.h>
 
 static inline double dunif(double x, double a, double b, int give_log) {
   if (isnan(x) | isnan(a) | isnan(b)) return x + a + b;
@@ -156,10 +155,8 @@ static inline double qgeom(double p, double prob, int lower_tail, int log_p) {
   if (isnan(p) | isnan(prob)) return p + prob;
   if ((prob <= 0) | (prob > 1) | (p < weft_zero(log_p)) | (p > weft_one(log_p))) return NAN;
   if (prob == 1) return 0;
-  if (!weft_is_inside(p, log_p)) return weft_end_quantile(p, 0, INFINITY, lower_tail, log_p);
-  // The guess is right but for rounding.
-  double guess = weft_to_log_tail(p, !lower_tail, log_p) / log1p(-prob);
-  weft_search search = weft_search_start(p, lower_tail, log_p, guess, INFINITY);
-  while (search.open) search = weft_search_step(search, pgeom(search.at, prob, lower_tail, log_p));
-  return search.high;
+  // The margin lets a probability that was rounded up, as by pgeom(), find its own count.
+  double trials = weft_to_log_tail(p, !lower_tail, log_p) / log1p(-prob);
+  double count = ceil(trials * (1 - 2 * DBL_EPSILON) - 1e-12) - 1;
+  return count > 0 ? count : 0;
 }

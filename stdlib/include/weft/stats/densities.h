@@ -47,21 +47,6 @@ static inline double weft_binomial_saddle_at(double x, double y, double p, doubl
   return weft_binomial_saddle(x, y, n * p, n * q, p < q ? fma(-n, p, x) : fma(n, q, -y));
 }
 
-// lambda^x exp(-lambda) / gamma(x + 1), for real x and lambda >= 0.
-static inline double weft_poisson_density(double x, double lambda, int give_log) {
-  if ((x < 0) | (x == INFINITY) | (lambda == INFINITY)) return weft_zero(give_log);
-  if (x < 1) return weft_from_log(weft_times_log(x, log(lambda)) - lambda - weft_lgamma1p_near(x), give_log);
-  return weft_from_log(weft_poisson_saddle(x, lambda), give_log);
-}
-
-// choose(n, x) p^x q^(n - x), for real x and finite n, where q is 1 - p.
-static inline double weft_binomial_density(double x, double n, double p, double q, int give_log) {
-  if ((x < 0) | (x > n)) return weft_zero(give_log);
-  if ((x > 0) & (x < n)) return weft_from_log(weft_binomial_saddle_at(x, n - x, p, q), give_log);
-  double chance = x == 0 ? q : p, other = x == 0 ? p : q;
-  return weft_from_log(weft_times_log(n, chance < other ? log(chance) : log1p(-other)), give_log);
-}
-
 // Whether a discrete distribution can have weight at x.
 static inline bool weft_is_count(double x) { return (x >= 0) & (x <= DBL_MAX) & weft_is_whole(x); }
 

@@ -12,9 +12,11 @@ const char *__lsan_default_suppressions(void) {
   return "leak:libpocl\nleak:libLLVM\nleak:mlir::StorageUniquer\n";
 }
 const char *__lsan_default_options(void) { return "print_suppressions=0"; }
-// LLVM allocates so much that ASan's defaults double the time of each of PoCL's builds.
+// LLVM allocates so much that ASan's defaults double the time of each of PoCL's builds. Some tests ask for
+// more memory than there is.
 const char *__asan_default_options(void) {
-  return "quarantine_size_mb=16:malloc_context_size=8:allocator_release_to_os_interval_ms=-1";
+  return "quarantine_size_mb=16:malloc_context_size=8:allocator_release_to_os_interval_ms=-1:"
+         "allocator_may_return_null=1";
 }
 
 typedef struct chore {

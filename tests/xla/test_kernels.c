@@ -6,9 +6,6 @@
 #include <stdalign.h>
 #include <string.h>
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
-const char *__asan_default_options(void) { return "allocator_may_return_null=1"; }
-
 static weft_kernel *doubler(void) {
   return kernel_of("kernel void twice(global float *to, global const float *from) {\n"
                    "  to[get_global_id(0)] = 2 * from[get_global_id(0)];\n"

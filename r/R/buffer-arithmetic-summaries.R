@@ -47,13 +47,13 @@ summary_module <- function(dtype) {
 summarise_on_device <- function(x, name) {
   info <- describe_buffer(x)
   is_host <- startsWith(info$device, "cpu") || startsWith(info$device, "check")
-  width <- if (is_host) 64 else 256
-  rows <- max(64, ceiling(info$length / width / if (is_host) 16 else 256))
+  # A row is what the device runs in step, so that memory is read in order.
+  width <- if (is_host) 16 else 256
+  rows <- max(64, ceiling(info$length / width / if (is_host) 64 else 256))
   range <- c(width, ceiling(info$length / width / rows))
   kernel <- summary_module(info$dtype)[[name]]
-  parts <- as_array(kernel(
-    new_buffer(NULL, "f64", info$device, c(prod(range), 4)), x, info$length, rows, .range = range
-  )$parts)
+  parts <- new_buffer(NULL, "f64", info$device, c(prod(range), 4))
+  parts <- as_array(kernel(parts, x, info$length, rows, .range = range, .group = if (is_host) c(width, 1))$parts)
   used <- sum(parts[, 3L])
   left_out <- if (any(parts[, 4L] > 0)) NA_real_ else if (used < info$length) NaN
   list(first = parts[, 1L], second = parts[, 2L], used = used, left_out = left_out)

@@ -61,7 +61,7 @@ static void a_loop_reports_its_first_bad_value(void **state) {
 static const char *emitted(const char *body) {
   static const char frame[] = HEADER "kernel void k(global int *x, int n, int length) { int i = *x; ";
   char *text = test_memory(sizeof frame + strlen(body), 1), *out = NULL;
-  memcpy(stpcpy(text, frame), body, strlen(body));
+  stpcpy(stpcpy(text, frame), body);
   ASSERT_OK(weft_module_emit(module_of(text, "--unchecked"), NULL, "cuda", NULL, &out));
   at_test_end(weft_free, out);
   return strstr(out, "item_context context");

@@ -37,19 +37,9 @@
 #' range(b)
 NULL
 
-# function(x1, x2) name(x1, x2), with these labels on the arguments of the call.
-operation_function <- function(name, labels, home = baseenv()) {
-  symbols <- sprintf("x%d", seq_along(labels))
-  parameters <- rep(list(substitute()), length(labels))
-  names(parameters) <- symbols
-  operands <- lapply(symbols, as.name)
-  names(operands) <- labels
-  as.function(c(parameters, as.call(c(as.name(name), operands))), home)
-}
-
 operate <- function(name, operands) {
-  for (x in operands) r_type_of(x)
-  run_vectorized(operation_function(name, labels_of(operands)), unname(operands))
+  for (x in operands) r_type_of(x) # Refuses what R would take for an integer64.
+  run_vectorized(baseenv()[[name]], operands)
 }
 
 check_operand <- function(x, name) {

@@ -12,7 +12,8 @@ compiled_cache <- list2env(list(keys = list(), entries = list(), last_used = num
 
 compiled_for <- function(kind, frame) {
   cache <- compiled_cache
-  key <- list(kind, body(frame$f), formals(frame$f))
+  f <- frame$f
+  key <- if (is.primitive(f)) list(kind, f) else list(kind, body(f), formals(f))
   # Reading an input can run any code, even such as changes the cache.
   entries <- cache$entries
   for (at in .Call(ffi_find_identical, cache$keys, key)) {
@@ -99,9 +100,9 @@ launch_compiled <- function(compiled, values, range, group = NULL, device = NULL
 }
 
 # C calls this. A fault that the core found by itself, such as a race, comes with a place in the generated source.
-stop_for_fault <- function(message) {
+without_source <- function(message) {
   lines <- strsplit(message, "\n", fixed = TRUE)[[1L]]
   placed <- grep("^<[^ ]*>:[0-9]+:[0-9]+: ", lines)
   if (length(placed)) message <- paste(sub("^[^ ]* ", "", lines[-c(placed + 1L, placed + 2L)]), collapse = "\n")
-  stop_weft(message, "fault")
+  message
 }

@@ -53,6 +53,7 @@ weft_vectorize <- function(f, vectorize.args = NULL, USE.NAMES = TRUE) { # nolin
   }
   if (!isTRUE(USE.NAMES) && !isFALSE(USE.NAMES)) stop_argument("USE.NAMES", "must be TRUE or FALSE.")
   whole <- if (!is.null(vectorize.args)) setdiff(names(parameters), c(vectorize.args, "..."))
+  if (length(whole) && is_r_function(f)) stop_argument("vectorize.args", "needs a function of your own.")
   parameters <- c(parameters, list(.device = NULL))
   stored_function(f, parameters, quote(call_vectorized()), whole = whole, use_names = USE.NAMES)
 }
@@ -60,7 +61,7 @@ weft_vectorize <- function(f, vectorize.args = NULL, USE.NAMES = TRUE) { # nolin
 #' @rdname weft_vectorize
 #' @export
 weft_map <- function(.n, .f, ..., .device = NULL) {
-  frame <- item_frame(.n, function_given(.f, ".f", parent.frame()), list(...))
+  frame <- new_host_frame(function_given(.f, ".f", parent.frame()), list(...), extents_given(.n, ".n"))
   compiled <- compiled_for("map", frame)
   values <- bind_parameters(compiled, frame)
   collect_items(compiled, values, frame, .device)
@@ -69,7 +70,7 @@ weft_map <- function(.n, .f, ..., .device = NULL) {
 #' @rdname weft_vectorize
 #' @export
 weft_sum <- function(.n, .f, ..., .device = NULL) {
-  frame <- item_frame(.n, function_given(.f, ".f", parent.frame()), list(...))
+  frame <- new_host_frame(function_given(.f, ".f", parent.frame()), list(...), extents_given(.n, ".n"))
   compiled <- compiled_for("sum", frame)
   values <- bind_parameters(compiled, frame)
   result <- compiled$result
@@ -110,26 +111,8 @@ extents_given <- function(x, argument, least = 0) {
   as.double(x)
 }
 
-# One of R's own functions is known by its name, so it gets a caller: function(x1, x2) dnorm(x1, sd = x2).
-call_by_name <- function(f, labels) {
-  name <- builtin_name(f)
-  if (is.null(name)) stop_weft("Kernels do not have this function of R's. See ?weft_translation.", "unsupported")
-  operation_function(name, labels, asNamespace("stats"))
-}
-
 is_r_function <- function(f) {
-  home <- environment(f)
-  is.null(home) || identical(home, .BaseNamespaceEnv) || identical(home, environment(stats::dnorm))
-}
-
-labels_of <- function(arguments) {
-  if (is.null(names(arguments))) character(length(arguments)) else names(arguments)
-}
-
-item_frame <- function(n, f, arguments) {
-  range <- extents_given(n, ".n")
-  if (!is_r_function(f)) return(new_host_frame(f, arguments, range))
-  new_host_frame(call_by_name(f, c(character(length(range)), labels_of(arguments))), unname(arguments), range)
+  is.primitive(f) || is_from_r(f)
 }
 
 # ---- Results ----
@@ -228,11 +211,6 @@ call_vectorized <- function() {
   state <- parent.env(frame)
   arguments <- supplied_arguments(frame, state)
   f <- state$f
-  if (is_r_function(f)) {
-    f <- call_by_name(f, labels_of(arguments))
-    state <- list(whole = names(formals(f))[labels_of(arguments) %in% state$whole], use_names = state$use_names)
-    names(arguments) <- names(formals(f))
-  }
   if (length(state$whole)) {
     # To the function, these become variables of its enclosing scope.
     is_whole <- names(arguments) %in% state$whole

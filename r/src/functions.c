@@ -124,8 +124,10 @@ static void settle_launch(weft_status status) {
   if (status == WEFT_ERROR_FAULT) {
     SEXP message = PROTECT(utf8_string(weft_last_error()));
     settle(WEFT_OK);
-    eval_in_package(PROTECT(Rf_lang2(Rf_install("stop_for_fault"), message)));
-    UNPROTECT(2);
+    SEXP reworded = PROTECT(Rf_lang2(Rf_install("without_source"), message));
+    SEXP kind = PROTECT(Rf_mkString("fault"));
+    eval_in_package(PROTECT(Rf_lang3(Rf_install("stop_weft"), reworded, kind)));
+    UNPROTECT(4);
   }
   settle(status);
 }

@@ -2,10 +2,6 @@
 
 is_wide_run <- Sys.getenv("WEFT_TEST_WIDE") == "1"
 
-# For what differs between devices only through code that other tests run on all of them.
-test_on_check <- test_on_devices
-environment(test_on_check) <- list2env(list(test_devices = if (is_wide_run) test_devices else "check"))
-
 with_negatives <- function(x) c(x, -x)
 
 awkward_doubles <- c(with_negatives(c(0, 0.1, 0.25, 0.5, 1, 1.5, 2, 2.5, 3, 10, 1e-20, 2^31, 1e300, Inf)), NA, NaN)

@@ -9,6 +9,8 @@
 #   maybe_na  FALSE only if it is never NA or NaN.
 #   host      An R expression that gives the value before the launch, if there is one. See translate-inputs.R.
 #   within    A host expression `n`, if the value is known to be a whole number from 1 to `n`.
+#   linear    The value as a sum of loop counters and ids, if it is one. See translate-linear.R.
+#   levels    A host expression, if the value is the code of a factor.
 #
 # `elementwise_rules` has an entry for each R function that works element by element:
 #   home      The namespace that the function comes from: "base" or "stats".
@@ -29,8 +31,15 @@ new_context <- function() {
   cx$lines <- 0L
   cx$headers <- character()
   cx$declarations <- character() # At the top of the file.
-  cx$arrays <- character() # At the top of the kernel.
+  cx$arrays <- list() # At the top of the kernel.
   cx$warnings <- character()
+  cx$steps <- list()
+  cx$storages <- list()
+  cx$parameters <- list()
+  cx$functions <- list()
+  cx$frames <- list()
+  cx$routines <- list()
+  cx$open_loops <- 0L
   # Counts of what the code so far may do, by which a caller sees what a piece of it does.
   cx$checks <- 0L
   cx$draws <- 0L
@@ -92,7 +101,7 @@ emit <- function(cx, ...) {
 # Writes `head { ... }` around what `code` emits, and gives its value.
 emit_braces <- function(cx, head, code) {
   block <- new_block(cx$block)
-  value <- in_block(cx, block, code)
+  value <- in_block(cx, block, unless_left(cx, code))
   place_braces(cx, head, block)
   value
 }
@@ -215,7 +224,6 @@ escape_percent <- function(text) gsub("%", "%%", text, fixed = TRUE)
 fail_unless <- function(cx, condition, message, value = "0") {
   uses_header(cx, "weft/internal/require.h")
   cx$checks <- cx$checks + 1L
-  cx$can_fail <- TRUE
   text <- paste0(escape_percent(cite(cx, "")), message)
   emit(cx, "weft_require(", condition, ", ", c_string(text), ", ", value, ");")
 }
@@ -226,4 +234,43 @@ warn_if <- function(cx, condition, message) {
   text <- cite(cx, message)
   cx$warnings <- union(cx$warnings, text)
   emit(cx, "warned", match(text, cx$warnings), " |= ", condition, ";")
+}
+
+# Code that is never reached --------------------------------------------------------------------------------
+
+# Gives the value of `code`, or NULL if it calls leave(). A promise that returns is R's cheapest jump.
+unless_left <- function(cx, code) {
+  outer <- cx$escape
+  on.exit(cx$escape <- outer)
+  delayedAssign("jump", return(NULL))
+  cx$escape <- function() jump
+  code
+}
+
+# Says that control does not go on from here, as after stop() or return().
+leave <- function(cx) cx$escape()
+
+fail_here <- function(cx, message, value = "0") {
+  fail_unless(cx, "false", message, value)
+  leave(cx)
+}
+
+# Translates `code` into a block that the caller may place or drop, and says what that block does.
+translate_aside <- function(cx, code, parent = cx$block) {
+  before <- c(cx$checks, cx$draws, cx$loops)
+  block <- new_block(parent)
+  value <- in_block(cx, block, unless_left(cx, code))
+  list(
+    block = block, value = value,
+    checks = cx$checks > before[1L], draws = cx$draws > before[2L], loops = cx$loops > before[3L]
+  )
+}
+
+# Learns what `code` gives, and keeps none of it.
+probe <- function(cx, code) {
+  counts <- mget(c("checks", "draws", "loops"), cx)
+  aside <- translate_aside(cx, code)
+  if (is.null(aside$value)) refuse(cx, "It is an error for every element.")
+  list2env(counts, cx)
+  aside
 }

@@ -35,7 +35,7 @@ input_signature <- function(x) {
   if (is.character(x) && length(x) == 1L) {
     return(x)
   }
-  if (is.list(x) || is.environment(x)) {
+  if ((is.list(x) || is.environment(x)) && !inherits(x, "weft_buffer")) {
     return(list(typeof(x), oldClass(x)))
   }
   list(if (inherits(x, "weft_buffer")) weft_dtype(x) else typeof(x), oldClass(x), length(dim(x)), length(x) == 1L)
@@ -66,4 +66,138 @@ known_value <- function(cx, x, what) {
     refuse(cx, sprintf("%s must be one value that is the same for every item.", what), "Give a constant.")
   }
   assume(cx, x$host)
+}
+
+# Parameters ------------------------------------------------------------------------------------------------
+
+add_parameter <- function(cx, key, role, ...) {
+  if (is.null(cx$parameters[[key]])) cx$parameters[[key]] <- list(name = new_name(cx, "p"), role = role, ...)
+  cx$parameters[[key]]$name
+}
+
+dtype_of_type <- function(type) if (type == "double") "f64" else "i32"
+
+# A scalar that is computed before the launch.
+launch_scalar <- function(cx, type, host, maybe_na = TRUE) {
+  if (!is.language(host)) {
+    return(constant_scalar(as.vector(host, type)))
+  }
+  name <- add_parameter(cx, paste(type, host_key(host)), "value", host = host, dtype = dtype_of_type(type))
+  value <- scalar(type, name, maybe_na)
+  value$host <- host
+  value
+}
+
+# A length or a dimension, from a host expression that is known to be one.
+launch_extent <- function(cx, host) {
+  extent <- launch_scalar(cx, "integer", host, maybe_na = FALSE)
+  extent$is_extent <- TRUE
+  extent
+}
+
+# Loops over a few columns are unrolled. NA for an extent that is not worth code of its own.
+small_extent <- function(n) if (n <= 32L) as.integer(n) else NA_integer_
+
+# Values ----------------------------------------------------------------------------------------------------
+
+# Beside scalars and vectors there are these kinds of value:
+#   null, empty  NULL, and the gap in `x[i, ]`.
+#   absent       What a variable holds before it is assigned.
+#   text         Constant strings, in `text`.
+#   list         Either `items`, which are values, or `host`, which is an input.
+#   closure      A function that is translated: `formals`, `body`, and the `frame` or input (`scope`) around it.
+#   builtin      One of R's functions, by `name`.
+#   other        An input that kernels cannot use, with a `description`.
+null_value <- list(kind = "null")
+absent_value <- list(kind = "absent")
+text_value <- function(text) list(kind = "text", text = text)
+other_value <- function(description) list(kind = "other", description = description)
+
+# What the host finds for a name that has no value.
+unbound <- structure(list(), class = "weft_unbound")
+
+# The value of `name` around the function that the host expression `scope` gives.
+scope_value <- function(cx, scope, name, mode = "any") {
+  host <- call("get0", name, call("environment", scope), mode, ifnotfound = quote(unbound))
+  input_value(cx, host)
+}
+
+# Makes an input of the host expression, and gives its value. With `as_array`, even one number is in memory.
+input_value <- function(cx, host, as_array = FALSE) {
+  key <- paste("input", host_key(host))
+  if (is.null(cx$steps[[key]])) {
+    name <- paste0("input", length(cx$steps) + 1L)
+    cx$host[[name]] <- eval(host, cx$host)
+    cx$steps[[key]] <- list(host = host, input = name, assumed = input_signature(cx$host[[name]]))
+  }
+  name <- cx$steps[[key]]$input
+  x <- cx$host[[name]]
+  input <- as.name(name)
+  if (is.function(x)) {
+    function_value(x, input)
+  } else if (is.null(x)) {
+    null_value
+  } else if (identical(x, unbound)) {
+    absent_value
+  } else if (is.character(x) && length(x) == 1L) {
+    text_value(as.vector(x))
+  } else if ((is.list(x) || is.environment(x)) && !inherits(x, "weft_buffer")) {
+    list(kind = "list", host = input, is_data_frame = is.data.frame(x))
+  } else {
+    numeric_input(cx, x, input, as_array)
+  }
+}
+
+# The R type that each dtype is read as, and its type in C.
+dtype_table <- list(
+  f64 = c("double", "double"), f32 = c("double", "float"), i32 = c("integer", "int"),
+  i16 = c("integer", "short"), u16 = c("integer", "ushort"), i8 = c("integer", "char"), u8 = c("integer", "uchar"),
+  bool = c("logical", "bool")
+)
+
+# Classes whose arithmetic and indexing are those of their numbers.
+plain_classes <- c("factor", "ordered", "ts", "mts", "table", "xtabs", "AsIs", "matrix", "array", "dist")
+
+numeric_input <- function(cx, x, input, as_array) {
+  on_device <- inherits(x, "weft_buffer")
+  if (on_device) {
+    dtype <- weft_dtype(x)
+    type <- if (inherits(x, "weft_logical")) "logical" else dtype_table[[dtype]][1L]
+    if (is.null(type)) return(other_value(sprintf("a buffer of %s, which R's own numbers cannot hold", dtype)))
+  } else {
+    type <- typeof(x)
+    if (!all(oldClass(x) %in% plain_classes)) return(other_value(sprintf("of class %s", class(x)[1L])))
+    if (!type %in% scalar_types) return(other_value(sprintf("of type %s", type)))
+    dtype <- dtype_of_type(type)
+  }
+  if (!on_device && !as_array && length(x) == 1L && is.null(dim(x))) {
+    value <- launch_scalar(cx, type, call("as.vector", call("unclass", input)))
+    value$names <- call("names", input)
+  } else {
+    value <- input_vector(cx, x, input, type, dtype)
+  }
+  if (is.factor(x)) value$levels <- call("levels", input)
+  value
+}
+
+input_vector <- function(cx, x, input, type, dtype) {
+  if (!assume(cx, bquote(length(.(input)) <= .Machine$integer.max))) {
+    return(other_value("longer than 2^31 - 1"))
+  }
+  key <- as.character(input)
+  name <- add_parameter(cx, key, "data", host = input, dtype = dtype, written = FALSE)
+  if (is.null(cx$storages[[key]])) cx$storages[[key]] <- new_storage(name, type, dtype = dtype, parameter = key)
+  dim <- lapply(seq_along(dim(x)), function(axis) {
+    host <- bquote(dim(.(input))[.(axis)])
+    small <- if (axis > 1L) assume(cx, call("small_extent", host)) else NA
+    launch_extent(cx, if (is.na(small)) host else small)
+  })
+  length <- launch_extent(cx, if (length(x) == 1L) 1L else call("length", input))
+  value <- stored_vector(cx, cx$storages[[key]], length)
+  value$names <- call("names", input)
+  if (length(dim) > 1L) {
+    value$dim <- dim
+    value$labels <- call("dimnames", input)
+  }
+  value
 }

@@ -100,6 +100,7 @@ emit <- function(cx, ...) {
 
 # Writes `head { ... }` around what `code` emits, and gives its value.
 emit_braces <- function(cx, head, code) {
+  force(head)
   block <- new_block(cx$block)
   value <- in_block(cx, block, unless_left(cx, code))
   place_braces(cx, head, block)

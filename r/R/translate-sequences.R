@@ -5,6 +5,8 @@ counting_vector <- function(cx, length) stepping_vector(cx, constant_scalar(1L),
 
 # Integers, none of which overflows.
 stepping_vector <- function(cx, from, step, length) {
+  force(from)
+  force(step)
   value <- new_vector(cx, "integer", length, function(k) {
     is_down <- identical(step$constant, -1L)
     element <- position_arithmetic(cx, if (is_down) "-" else "+", from, if (is_down) k else position_arithmetic(cx, "*", k, step))

@@ -23,7 +23,11 @@ compiled_for <- function(kind, frame) {
     }
   }
 
-  compiled <- compile_translation(translate_entry(kind, frame))
+  here <- sys.nframe()
+  compiled <- tryCatch(compile_translation(translate_entry(kind, frame)), weft_error = function(error) {
+    error$call <- user_call(here)
+    stop(error)
+  })
   at <- if (length(cache$keys) < most_compiled) length(cache$keys) + 1L else which.min(cache$last_used)
   suspendInterrupts({
     cache$keys[[at]] <- key
@@ -56,11 +60,12 @@ compile_translation <- function(translation) {
   roles <- vapply(parameters, `[[`, "", "role")
   is_written <- vapply(parameters, function(parameter) isTRUE(parameter$written), NA) & roles == "data"
   how <- ifelse(is_written, "copy", ifelse(roles == "result", "blank", ifelse(roles == "warnings", "own", "as_it_is")))
+  labels <- vapply(parameters, function(parameter) c(parameter$label, NA_character_)[1L], "")
   c(translation, list(
     kernel = kernel_for_source(translation$source, translation$options),
     binding = as.call(c(list, lapply(parameters, `[[`, "host"))),
     passings = unname(passings[how]),
-    labels = enc2utf8(vapply(parameters, function(parameter) c(parameter$label, NA_character_)[1L], "")),
+    labels = structure(enc2utf8(labels), names = vapply(parameters, `[[`, "", "name")),
     result_at = which(roles == "result"),
     warnings_at = which(roles == "warnings"),
     seed_at = which(roles == "seed"),
@@ -99,10 +104,18 @@ launch_compiled <- function(compiled, values, range, group = NULL, device = NULL
   written
 }
 
-# C calls this. A fault that the core found by itself, such as a race, comes with a place in the generated source.
-without_source <- function(message) {
+# C calls this. A fault that the core found by itself, such as a race, cites the generated source, uses its names,
+# and counts from 0.
+fault_in_r_terms <- function(message, labels) {
   lines <- strsplit(message, "\n", fixed = TRUE)[[1L]]
   placed <- grep("^<[^ ]*>:[0-9]+:[0-9]+: ", lines)
-  if (length(placed)) message <- paste(sub("^[^ ]* ", "", lines[-c(placed + 1L, placed + 2L)]), collapse = "\n")
+  if (!identical(placed[1L], 1L)) return(message)
+  message <- paste(sub("^[^ ]* ", "", sub(" here", "", lines[placed], fixed = TRUE)), collapse = " ")
+
+  places <- gregexpr("(?<=element |item |item \\(|[0-9], )[0-9]+", message, perl = TRUE)
+  regmatches(message, places) <- list(sprintf("%.0f", as.double(regmatches(message, places)[[1L]]) + 1))
+  names <- gregexpr("`[a-z][0-9]+`", message)
+  known <- labels[gsub("`", "", regmatches(message, names)[[1L]], fixed = TRUE)]
+  regmatches(message, names) <- list(ifelse(is.na(known), "an array", sprintf("`%s`", known)))
   message
 }

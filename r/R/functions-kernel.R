@@ -27,8 +27,8 @@
 #' @return A function with the arguments of `f`, and these:
 #'
 #' * `.range`: the number of items along each axis.
-#' * `.group`: the size of a group along each axis; axes that are left off have 1. A kernel with `barrier()` or
-#'   `local_array()` needs it.
+#' * `.group`: the size of a group along each axis; axes that are left off have 1. A kernel that uses groups in
+#'   any way needs it.
 #' * `.device`: as for [weft_map()].
 #'
 #' That gives a named list of the arguments that the kernel writes. An R vector is never changed: its result is a
@@ -81,6 +81,6 @@ call_kernel <- function() {
   written <- launch_compiled(compiled, bind_parameters(compiled, frame), range, group, given$.device)
   at <- compiled$written_at
   at <- at[order(vapply(compiled$parameters[at], `[[`, 0, "argument"))]
-  written <- structure(written[at], names = compiled$labels[at])
+  written <- structure(written[at], names = unname(compiled$labels[at]))
   if (length(written)) written else invisible(written)
 }

@@ -120,11 +120,11 @@ static weft_arg pass(entry_call *call, size_t index, SEXP written) {
 }
 
 // The core's own faults show lines of the source, which is not the user's.
-static void settle_launch(weft_status status) {
+static void settle_launch(const entry_call *call, weft_status status) {
   if (status == WEFT_ERROR_FAULT) {
     SEXP message = PROTECT(utf8_string(weft_last_error()));
     settle(WEFT_OK);
-    SEXP reworded = PROTECT(Rf_lang2(Rf_install("without_source"), message));
+    SEXP reworded = PROTECT(Rf_lang3(Rf_install("fault_in_r_terms"), message, call->labels));
     SEXP kind = PROTECT(Rf_mkString("fault"));
     eval_in_package(PROTECT(Rf_lang3(Rf_install("stop_weft"), reworded, kind)));
     UNPROTECT(4);
@@ -137,8 +137,8 @@ static SEXP perform(void *context) {
   size_t count = call->info->parameter_count;
   SEXP written = PROTECT(Rf_allocVector(VECSXP, (R_xlen_t)count));
   for (size_t index = 0; index < count; index++) call->args[index] = pass(call, index, written);
-  settle_launch((call->must_wait ? launch_and_wait : weft_launch)(call->kernel, call->device, &call->range,
-                                                                  call->args, count));
+  settle_launch(call, (call->must_wait ? launch_and_wait : weft_launch)(call->kernel, call->device,
+                                                                        &call->range, call->args, count));
   for (size_t index = 0; index < count && !device_is_host(call->device); index++)
     if (call->temporaries[index] && call->passings[index] != PASS_AS_IT_IS)
       read_vector(call->temporaries[index], VECTOR_ELT(written, (R_xlen_t)index));

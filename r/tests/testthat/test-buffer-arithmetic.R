@@ -29,7 +29,7 @@ test_that("operators give R's values, types, shapes and warnings", {
     on = weft_buffer(c(TRUE, FALSE)), small = weft_buffer(c(200, 7), "u8"), one = weft_buffer(2, "f32")
   )
   operators <- c("+", "-", "*", "/", "^", "%%", "%/%", "==", "!=", "<", "<=", ">", ">=", "&", "|")
-  expect_as_in_r(lapply(operators, call, quote(x), quote(small)), buffers)
+  expect_as_in_r(lapply(operators, function(name) call(name, quote(x), quote(small))), buffers)
   expect_as_in_r(alist(
     k + 1L, k * k, 2 - k, on + on, small * small, -small, +on, !x, !(x > 0), (x > 0) | on, (k > 3L) + 1L, x / one,
     k + on, x + integer(), on + NULL, on + matrix(1:4, 2), x * x, is.na(x), is.na(k), is.nan(x / x), is.finite(x),
@@ -37,10 +37,17 @@ test_that("operators give R's values, types, shapes and warnings", {
   ), buffers)
 })
 
+test_that("a float's NA is not NaN", {
+  x <- weft_buffer(c(NA, NaN, 1), "f32")
+  expect_identical(as_array(is.nan(x)), c(FALSE, TRUE, FALSE))
+  weft_kernel(function(x) x[3] <- x[1])(x, .range = 1)
+  expect_identical(is.nan(as_array(x)), c(FALSE, TRUE, FALSE))
+})
+
 test_that("the Math group gives R's values", {
   buffers <- list(x = weft_buffer(matrix(c(0.25, NA, -2.5, 7.125), 2)), k = integer_buffer(c(-2L, 5L, NA)))
   members <- c(getGroupMembers("Math"), "round", "signif")
-  expect_as_in_r(lapply(members, call, quote(x)), buffers, tolerance = 1e-12)
+  expect_as_in_r(lapply(members, function(name) call(name, quote(x))), buffers, tolerance = 1e-12)
   expect_as_in_r(alist(abs(k), cumsum(k), cummax(k > 0), round(x, 1), signif(x, digits = 2), log(x, base = 3)), buffers)
 })
 
@@ -66,6 +73,7 @@ test_that("a logical result acts as logical, also when copied or saved", {
   }
   expect_identical(list(mask[3:2], mask[[1L]], value(as_array_async(mask))), list(c(TRUE, NA), FALSE, expected))
   expect_false(is.numeric(mask))
+  expect_identical(weft_map(3, function(i) mask[i]), expected)
   mask[1:2] <- c(0.5, 0)
   expect_identical(sum(mask), 2L)
   x[is.na(x)] <- 2

@@ -196,7 +196,8 @@ test_on_devices("a kernel gives copies of the vectors that it writes, and change
   kept <- weft_buffer(numeric(3))
   expect_identical(block_sums(sums = kept, x = 1:10, seen, .range = 10, .group = 4)$sums, kept)
   expect_identical(as_array(kept), c(10, 26, 19))
-  expect_refusal(block_sums(1:10, sums, seen, .range = 10), ".group", "is missing")
+  error <- expect_error(block_sums(1:10, sums, seen, .range = 10), "`.group`", class = "weft_error")
+  expect_identical(conditionCall(error)[[1L]], quote(block_sums))
   expect_refusal(block_sums(1:10, sums, seen), ".range", "is missing")
 })
 
@@ -204,7 +205,7 @@ test_that("a race is reported without the generated source", {
   racing <- weft_kernel(function(total) total[1] <- global_id())
   error <- expect_error(racing(c(0, 0), .range = 2), "race", class = "weft_error_fault")
   expect_no_match(conditionMessage(error), "[;^<]")
-  expect_match(conditionMessage(error), "`total`")
+  expect_match(conditionMessage(error), "`total` at element 1: item 2 writes it and item 1 ")
   expect_identical(conditionCall(error)[[1L]], quote(racing))
 })
 

@@ -7,6 +7,7 @@ is_buffer <- function(x) {
 r_type_of <- function(x) {
   if (!is_buffer(x)) return(typeof(x))
   dtype <- weft_dtype(x)
+  if (dtype == "f64") return("double")
   if (has_integer64(x)) {
     stop_weft(sprintf(
       "R has no type that holds a buffer of %s. Convert it with weft_buffer(dtype = \"f64\"), or use as_array().", dtype

@@ -75,6 +75,11 @@ compile_translation <- function(translation) {
 
 # ---- Binding and launching ----
 
+# Most are constants, and eval() takes microseconds.
+host_value <- function(host, frame) {
+  if (is.language(host)) eval(host, frame) else host
+}
+
 # The result, the warnings and the seed are left NULL.
 bind_parameters <- function(compiled, frame) {
   eval(compiled$binding, frame)

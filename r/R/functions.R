@@ -74,11 +74,11 @@ weft_sum <- function(.n, .f, ..., .device = NULL) {
   compiled <- compiled_for("sum", frame)
   values <- bind_parameters(compiled, frame)
   result <- compiled$result
-  values[[compiled$result_at]] <- numeric(eval(result$length, frame))
+  values[[compiled$result_at]] <- numeric(host_value(result$length, frame))
   total <- launch_compiled(compiled, values, frame$range, device = .device, adds = TRUE)[[compiled$result_at]]
   if (result$type != "double" && all(abs(total) <= .Machine$integer.max, na.rm = TRUE)) total <- as.integer(total)
-  dim(total) <- eval(result$dim, frame)
-  if (!is.null(result$names)) names(total) <- eval(result$names, frame)
+  dim(total) <- host_value(result$dim, frame)
+  if (!is.null(result$names)) names(total) <- host_value(result$names, frame)
   total
 }
 
@@ -119,7 +119,7 @@ is_r_function <- function(f) {
 
 # Runs the items, and shapes their values as sapply() does.
 collect_items <- function(compiled, values, frame, device, item_names = NULL) {
-  each <- eval(compiled$result$length, frame)
+  each <- host_value(compiled$result$length, frame)
   at <- compiled$result_at
   values[[at]] <- .Call(ffi_blank_vector, compiled$result$type, each * prod(frame$range))
   # While a list holds the vector, R would copy it at the first change.
@@ -127,7 +127,7 @@ collect_items <- function(compiled, values, frame, device, item_names = NULL) {
   result <- written[[at]]
   written[at] <- values[at] <- list(NULL)
 
-  inner <- eval(compiled$result$names, frame)
+  inner <- host_value(compiled$result$names, frame)
   if (each != 1) {
     dim(result) <- c(each, frame$range)
     if (!is.null(inner) || !is.null(item_names)) dimnames(result) <- list(inner, item_names)
@@ -142,7 +142,7 @@ collect_items <- function(compiled, values, frame, device, item_names = NULL) {
 }
 
 collect_in_buffer <- function(compiled, values, frame, device, shape) {
-  each <- eval(compiled$result$length, frame)
+  each <- host_value(compiled$result$length, frame)
   type <- compiled$result$type
   if (each != 1) shape <- c(each, frame$range)
   policy <- if (type == "logical") "logical" else "weft"
@@ -151,10 +151,6 @@ collect_in_buffer <- function(compiled, values, frame, device, shape) {
 }
 
 # ---- Element by element ----
-
-is_recycled <- function(x) {
-  is.numeric(x) || is.logical(x) || is.factor(x) || is_buffer(x)
-}
 
 common_length <- function(counts) {
   if (!length(counts)) return(1)
@@ -166,13 +162,17 @@ common_length <- function(counts) {
 }
 
 first_shape <- function(arguments, n) {
-  for (x in arguments) if (!is.null(dim(x)) && length(x) == n) return(dim(x))
+  for (x in arguments) {
+    extents <- dim(x)
+    if (!is.null(extents) && prod(extents) == n) return(extents)
+  }
   n
 }
 
 run_vectorized <- function(f, arguments, device = NULL, use_names = FALSE) {
-  recycled <- arguments[vapply(arguments, is_recycled, NA)]
-  n <- as.double(common_length(lengths(recycled)))
+  counts <- .Call(ffi_recycled_lengths, arguments)
+  recycled <- arguments[!is.na(counts)]
+  n <- common_length(counts[!is.na(counts)])
   frame <- new_host_frame(f, arguments, n)
   compiled <- compiled_for("vectorize", frame)
   values <- bind_parameters(compiled, frame)

@@ -13,8 +13,8 @@ weft_kernel(f)
 A function with the arguments of \code{f}, and these:
 \itemize{
 \item \code{.range}: the number of items along each axis.
-\item \code{.group}: the size of a group along each axis; axes that are left off have 1. A kernel with \code{barrier()} or
-\code{local_array()} needs it.
+\item \code{.group}: the size of a group along each axis; axes that are left off have 1. A kernel that uses groups in
+any way needs it.
 \item \code{.device}: as for \code{\link[=weft_map]{weft_map()}}.
 }
 

@@ -85,3 +85,18 @@ SEXP ffi_read_inputs(SEXP steps, SEXP frame) {
   while (index < count && step_holds(VECTOR_ELT(steps, index), frame)) index++;
   return Rf_ScalarLogical(index == count);
 }
+
+// The lengths of the arguments that are recycled, and NA for those that are passed whole.
+SEXP ffi_recycled_lengths(SEXP arguments) {
+  SEXP lengths = PROTECT(Rf_allocVector(REALSXP, XLENGTH(arguments)));
+  for (R_xlen_t index = 0; index < XLENGTH(arguments); index++) {
+    SEXP x = VECTOR_ELT(arguments, index);
+    double length = NA_REAL;
+    if (TYPEOF(x) == REALSXP || TYPEOF(x) == INTSXP || TYPEOF(x) == LGLSXP) length = (double)XLENGTH(x);
+    if (handle_is(x, HANDLE_BUFFER))
+      length = (double)weft_buffer_describe(handle_get(x, HANDLE_BUFFER, (subject){0}))->count;
+    REAL(lengths)[index] = length;
+  }
+  UNPROTECT(1);
+  return lengths;
+}

@@ -8,38 +8,18 @@
 # The source depends on inputs only through assumptions: host expressions, each with the value that it had.
 
 new_host_frame <- function(f, arguments, range, group = NULL) {
-  list2env(list(f = f, arguments = arguments, range = range, group = group), parent = topenv())
+  list(f, arguments, range, group) # Forces them. This call's own frame is the cheapest to make.
+  environment()
 }
 
 # Reads the inputs into `frame`, and says whether the translation holds for them. The steps are in the order in
 # which they were met, so each may rely on those before it.
-read_inputs <- function(translation, frame) {
-  for (step in translation$steps) {
-    value <- eval(step$host, frame)
-    if (!is.null(step$input)) {
-      frame[[step$input]] <- value
-      value <- input_signature(value)
-    }
-    if (!identical(value, step$assumed)) {
-      return(FALSE)
-    }
-  }
-  TRUE
-}
+read_inputs <- function(translation, frame) .Call(ffi_read_inputs, translation$steps, frame)
 
-# What every translation assumes of an input.
-input_signature <- function(x) {
-  if (is.function(x)) {
-    return(if (is.primitive(x) || is_from_r(x)) x else list(formals(x), body(x), class(x)))
-  }
-  if (is.character(x) && length(x) == 1L) {
-    return(x)
-  }
-  if ((is.list(x) || is.environment(x)) && !inherits(x, "weft_buffer")) {
-    return(list(typeof(x), oldClass(x)))
-  }
-  list(if (inherits(x, "weft_buffer")) weft_dtype(x) else typeof(x), oldClass(x), length(dim(x)), length(x) == 1L)
-}
+# What every translation assumes of an input. See captures.c.
+input_signature <- function(x) .Call(ffi_input_signature, x)
+
+function_signature <- function(f) if (is.primitive(f) || is_from_r(f)) f else list(formals(f), body(f), class(f))
 
 is_from_r <- function(f) {
   isNamespace(environment(f)) && getNamespaceName(environment(f)) %in% c("base", "stats", "utils", "weft")

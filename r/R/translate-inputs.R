@@ -114,7 +114,7 @@ input_value <- function(cx, host, as_array = FALSE) {
   x <- cx$host[[name]]
   input <- as.name(name)
   if (is.function(x)) {
-    function_value(x, input)
+    function_value(x, first_input_of(cx, x, input))
   } else if (is.null(x)) {
     null_value
   } else if (identical(x, unbound)) {
@@ -126,6 +126,17 @@ input_value <- function(cx, host, as_array = FALSE) {
   } else {
     numeric_input(cx, x, input, as_array)
   }
+}
+
+# A helper that is found by two routes, as one that calls itself is, is one function.
+first_input_of <- function(cx, f, input) {
+  first <- Find(function(earlier) identical(cx$host[[as.character(earlier)]], f), cx$helpers)
+  if (is.null(first)) {
+    cx$helpers <- c(cx$helpers, input)
+    return(input)
+  }
+  if (!identical(first, input)) assume(cx, call("identical", first, input))
+  first
 }
 
 # The R type that each dtype is read as, and its type in C.

@@ -108,7 +108,7 @@ only_value <- function(cx, merge, values) {
     refuse_merge(
       cx, merge, sprintf("is %s, depending on the path taken.", paste(kinds, collapse = " or ")),
       if ("NULL" %in% kinds) {
-        "Give it a number on every path. An `if` with no `else`, and a loop, give NULL."
+        "An `if` with no `else`, and a loop, give NULL. Give a number on every path, or start from numeric(n)."
       } else {
         "Only numbers, and vectors that the function owns, may differ between paths. Use each where it is made."
       }

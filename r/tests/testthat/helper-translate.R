@@ -2,7 +2,7 @@
 meaning_devices <- function() if (nzchar(Sys.getenv("WEFT_TEST_WIDE"))) test_devices else "check"
 
 # Each expression is the body of a function of `i`, which must give what R's interpreter gives.
-expect_as_in_r <- function(..., n = 4L, devices = meaning_devices(), scope = parent.frame()) {
+expect_like_sapply <- function(..., n = 4L, devices = meaning_devices(), scope = parent.frame()) {
   for (body in as.list(substitute(list(...)))[-1L]) {
     f <- eval(call("function", formals(function(i) NULL), body), scope)
     expected <- sapply(seq_len(n), f)
@@ -25,7 +25,7 @@ translation_error <- function(kind) {
   }
 }
 
-expect_refusal <- translation_error("unsupported")
-expect_fault <- translation_error("fault")
+expect_untranslatable <- translation_error("unsupported")
+expect_run_error <- translation_error("fault")
 
 source_of <- function(f, ..., n = 4) weft:::translate_entry("map", weft:::new_host_frame(f, list(...), n))$source

@@ -12,7 +12,7 @@ par <- c(mu = 1, sigma = 2, nu = 3)
 
 test_that("vectors, arrays and lists are indexed from 1", {
   k <- 2
-  expect_as_in_r(
+  expect_like_sapply(
     x[i + 1], x[i + 0.7], x[[i]], x[k], x[2 * i - i], x[group[i]], m[i, 2], m[i], m[[i, k]], cube[2, 3, i], m[i, ],
     m[, 2] * i, m[2:3, c(1, 3)], cube[1, , i], dim(m[i, , drop = FALSE]), x[2:4], x[-1], x[-c(2, 3, 5)], x[-(1:2)],
     x[-i], sum(x[-c(i, 6)]), x[i + 0:2], x[i:(i + 2)], x[counts], x[5:8], x[c(0, 2, 3)], sum(x[c(TRUE, FALSE)] * x[6:4]),
@@ -23,22 +23,22 @@ test_that("vectors, arrays and lists are indexed from 1", {
 })
 
 test_that("a bad index is an error that cites the expression", {
-  expect_fault(x[i + 3], "In `x[i + 3]`: the index 7 is out of bounds")
-  expect_fault(x[i - 1], "the index 0 is")
-  expect_fault(x[counts[3]], "the index NA is")
-  expect_fault(x[gaps[4]], "the index -2 is")
-  expect_fault(m[1, i], "In `m[1, i]`: the index 4")
-  expect_fault(sum(m[2:(i + 1), 1]), "the index 5")
-  expect_fault(length(x[0:i]), "has 0")
-  expect_fault(par["tau"], "no element named \"tau\"")
-  expect_fault(`{`(v <- numeric(3), v[i] <- 1, v), "the index 4")
-  expect_refusal(m[1, 2, 3], "3 indices")
-  expect_refusal(group[i] + 1, "use as.integer()")
-  expect_refusal(frame[i, ], "as.matrix()")
+  expect_run_error(x[i + 3], "In `x[i + 3]`: the index 7 is out of bounds")
+  expect_run_error(x[i - 1], "the index 0 is")
+  expect_run_error(x[counts[3]], "the index NA is")
+  expect_run_error(x[gaps[4]], "the index -2 is")
+  expect_run_error(m[1, i], "In `m[1, i]`: the index 4")
+  expect_run_error(sum(m[2:(i + 1), 1]), "the index 5")
+  expect_run_error(length(x[0:i]), "has 0")
+  expect_run_error(par["tau"], "no element named \"tau\"")
+  expect_run_error(`{`(v <- numeric(3), v[i] <- 1, v), "the index 4")
+  expect_untranslatable(m[1, 2, 3], "3 indices")
+  expect_untranslatable(group[i] + 1, "use as.integer()")
+  expect_untranslatable(frame[i, ], "as.matrix()")
 })
 
 test_that("masks filter", {
-  expect_as_in_r(
+  expect_like_sapply(
     sum(x[x > i]), mean(x[group == "b"] * i), length(x[x > i]), sum(gaps[gaps > 0]), sum(which(gaps > i - 3)),
     x[x > i][1], sum(x[x > i] * x[x > i]), sum(m[m[, 1] > 0.7, 2]), max(x[as.integer(group) == i %% 3 + 1])
   )
@@ -46,7 +46,7 @@ test_that("masks filter", {
 
 test_that("vectors are made as in R", {
   k <- 3
-  expect_as_in_r(
+  expect_like_sapply(
     c(low = i, high = x[i]), c(a = x[1:2], i), c(TRUE, i), c(x, i), numeric(k), integer(2), rep(i, k),
     rep(c(i, 2), times = 2, each = 2), rep_len(x, 8), rep(1:2, c(2, 1)), rev(x * i), diff(x), seq(0, 1, by = 0.25),
     seq(i, 10, length.out = 3), seq(1, k, by = 0.5), seq(x), 0.5:k, k:1, matrix(x, 2, byrow = TRUE), matrix(i, 2, 2),
@@ -62,7 +62,7 @@ test_that("local vectors are values", {
     v[1] <- 0
     v
   }
-  expect_as_in_r(
+  expect_like_sapply(
     {
       v <- numeric(k)
       for (j in 2:k) v[j] <- v[j - 1] + i
@@ -125,7 +125,7 @@ test_that("local vectors are values", {
 })
 
 test_that("reductions know NA and emptiness", {
-  expect_as_in_r(
+  expect_like_sapply(
     sum(x * i, 1), sum(counts), sum(counts, na.rm = TRUE), sum(x > i), prod(x[1:i]), mean(x[seq_len(i - 1)]),
     mean(gaps, na.rm = TRUE), min(x, i), max(gaps[1:i]), max(counts[1:i]), min(counts[1:i]), range(gaps, na.rm = TRUE),
     any(gaps > i), all(gaps < i), all(gaps < i, na.rm = TRUE), anyNA(gaps[1:i]), var(x[1:i]), sd(gaps, na.rm = TRUE),
@@ -134,14 +134,14 @@ test_that("reductions know NA and emptiness", {
     m %*% x[1:3], drop(m[i, ] %*% x[1:3]), x[1:4] %*% m, crossprod(m), tcrossprod(x[1:2]), rowSums(m), colMeans(m * i)
   )
   expect_warning(expect_identical(weft_map(1, function(i) max(x[x > 9]), .device = "check"), -Inf), "no non-missing")
-  expect_fault(m %*% x, "non-conformable")
+  expect_run_error(m %*% x, "non-conformable")
 })
 
 test_that("each draw is made once", {
   long <- as.double(1:100)
   same <- function(v) if (length(v) > 0) sum(v) - sum(rev(v)) else 1
   square <- function(v, test) `{`(a <- 0, if (test) a <- v, a - v * test)
-  expect_as_in_r(
+  expect_like_sapply(
     `{`(z <- rnorm(3), z - z),
     `{`(z <- long[sample.int(100, 100, replace = TRUE)], sum(z) - sum(rev(z))),
     same(rpois(100, 4) + 0), square(runif(1), i > 2), sum(sample(long)), sum(rep(rbinom(50, 9, 0.5), 2)) %% 2,
@@ -154,7 +154,7 @@ test_that("each draw is made once", {
 })
 
 test_on_devices("a function with all of these runs on each device", {
-  expect_as_in_r(n = 70L, devices = device, {
+  expect_like_sapply(n = 70L, devices = device, {
     v <- numeric(length(x))
     for (j in seq_along(x)) {
       if (j > i) break

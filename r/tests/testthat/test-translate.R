@@ -4,7 +4,7 @@ x <- c(2.5, -1, 4, 0.5, 3, 7)
 counts <- c(3L, 0L, NA, 5L)
 
 test_that("variables take the types of their values, and paths promote them", {
-  expect_as_in_r(
+  expect_like_sapply(
     i + 1L, x[i] * pi, i > 2,
     {
       a <- i
@@ -36,7 +36,7 @@ test_that("variables take the types of their values, and paths promote them", {
 })
 
 test_that("loops run as in R", {
-  expect_as_in_r(
+  expect_like_sapply(
     {
       s <- 0L
       for (j in i:2) s <- s * 10L + j
@@ -102,7 +102,7 @@ test_that("loops run as in R", {
 
 test_that("a variable that a path leaves unassigned is the one outside, or an error", {
   outside <- 10
-  expect_as_in_r(
+  expect_like_sapply(
     {
       if (i > 2) outside <- 1
       outside
@@ -116,23 +116,23 @@ test_that("a variable that a path leaves unassigned is the one outside, or an er
       sum(x)
     }
   )
-  expect_fault(`{`(if (i > 2) late <- 1, late), "`late` is used before it is assigned")
-  expect_refusal(nowhere + 1, "Object `nowhere` is not found")
-  expect_refusal(`{`(for (j in 1:2) total <- total + j, total), "Object `total` is not found")
+  expect_run_error(`{`(if (i > 2) late <- 1, late), "`late` is used before it is assigned")
+  expect_untranslatable(nowhere + 1, "Object `nowhere` is not found")
+  expect_untranslatable(`{`(for (j in 1:2) total <- total + j, total), "Object `total` is not found")
 })
 
 test_that("conditions are lazy and know NA", {
-  expect_as_in_r(
+  expect_like_sapply(
     i > 1 && x[i - 1] > 0, i == 1 || x[i - 1] > 0, counts[i] > 0 && i > 3, counts[i] > 0 || i == 3, counts[i] && TRUE,
     ifelse(counts[i] > 0, 1.5, -1), ifelse(i > 1, x[i - 1], 0), ifelse(counts > i, x[1:2], 0),
     isTRUE(counts[i] > 0), switch(i, 1, 2L, x[3], 9), switch("b", a = 1, b = , c = i, 4)
   )
-  expect_fault(if (counts[i] > 0) 1 else 2, "In `if (counts[i] > 0) ...`: missing value where TRUE/FALSE needed")
-  expect_fault(if (i == 3) stop("100% wrong at ", i) else 1, "100% wrong at 3")
-  expect_fault(`{`(stopifnot(x > -5, i < 4), 1), "i < 4 is not TRUE")
+  expect_run_error(if (counts[i] > 0) 1 else 2, "In `if (counts[i] > 0) ...`: missing value where TRUE/FALSE needed")
+  expect_run_error(if (i == 3) stop("100% wrong at ", i) else 1, "100% wrong at 3")
+  expect_run_error(`{`(stopifnot(x > -5, i < 4), 1), "i < 4 is not TRUE")
   expect_warning(weft_map(3, function(i) `{`(if (i > 1) warning("odd"), 1), .device = "check"), "odd")
-  expect_refusal(if (i > 2) 1, "An `if` with no `else`")
-  expect_refusal(if (x > 0) 1 else 2, "The condition must have one element")
+  expect_untranslatable(if (i > 2) 1, "An `if` with no `else`")
+  expect_untranslatable(if (x > 0) 1 else 2, "The condition must have one element")
 })
 
 test_that("arguments match and are evaluated as in R", {
@@ -156,7 +156,7 @@ test_that("arguments match and are evaluated as in R", {
   }
   twice <- function(f, value) f(f(value))
   pair <- function(a) if (a > 2) list(low = 2, high = a) else list(low = a, high = 2)
-  expect_as_in_r(
+  expect_like_sapply(
     power(i), power(exp = 3, i), power(i, , 1, 5, 6), either(i > 1, x[i - 1], 0), either(TRUE, i, stop("no")),
     late(i), first_turn(i), optional(i), optional(i, 1, 2.5), replaced(x[i - 1], i > 1),
     twice(sqrt, i), twice(function(v) v * i, 2), base::sum(i, stats::dnorm(1)), pair(i)$high - pair(i)[["low"]],
@@ -167,17 +167,17 @@ test_that("arguments match and are evaluated as in R", {
       add(i)
     }
   )
-  expect_refusal(late(), "Argument `a` is missing")
-  expect_refusal(late(1, 2, 3), "unused argument")
+  expect_untranslatable(late(), "Argument `a` is missing")
+  expect_untranslatable(late(1, 2, 3), "unused argument")
 })
 
 test_that("names mean what they mean in R", {
   exp <- function(v) v + 1
   c <- 3
   sum <- prod
-  expect_as_in_r(exp(i), c(c, i), sum(x), base::exp(i), `{`(max <- 2, max(max, i)))
+  expect_like_sapply(exp(i), c(c, i), sum(x), base::exp(i), `{`(max <- 2, max(max, i)))
   `+` <- function(e1, e2) e1 * e2
-  expect_as_in_r(i + 5)
+  expect_like_sapply(i + 5)
 })
 
 test_that("a function may call itself", {
@@ -186,21 +186,21 @@ test_that("a function may call itself", {
   is_even <- function(n) if (n == 0) TRUE else is_odd(n - 1)
   is_odd <- function(n) if (n == 0) FALSE else is_even(n - 1)
   total <- function(k, by = 1) if (k == 0) 0L else by * x[k] + total(k - 1)
-  expect_as_in_r(factorial_of(5), factorial_of(i + 15), fibonacci(i + 5L), is_even(i), total(i, 2))
+  expect_like_sapply(factorial_of(5), factorial_of(i + 15), fibonacci(i + 5L), is_even(i), total(i, 2))
   halves <- function(v) if (sum(v) < 1) 0 else 1 + halves(v / 2)
-  expect_refusal(halves(x * i), "Write it as a loop")
+  expect_untranslatable(halves(x * i), "Write it as a loop")
 })
 
 test_that("what cannot be translated is refused, with the expression and advice", {
   day <- Sys.Date()
-  expect_refusal(nchar(paste(i)), "Cannot translate `nchar(paste(i))`")
-  expect_refusal(apply(x, 1, sum), "Use a `for` loop")
-  expect_refusal(x[1] <<- i, "Return the value")
-  expect_refusal(day + i, "`day` is of class Date")
-  expect_refusal(list(i), "The function's value is a list")
-  expect_refusal(global_id(), "only in weft_kernel()")
-  expect_refusal(`{`(v <- c(), for (j in 1:i) v <- c(v, j), sum(v)), "numeric(n)")
-  expect_refusal(`{`(v <- numeric(), for (j in 1:i) v <- c(v, j), sum(v)), "`v` grows on each turn")
+  expect_untranslatable(nchar(paste(i)), "Cannot translate `nchar(paste(i))`")
+  expect_untranslatable(apply(x, 1, sum), "Use a `for` loop")
+  expect_untranslatable(x[1] <<- i, "Return the value")
+  expect_untranslatable(day + i, "`day` is of class Date")
+  expect_untranslatable(list(i), "The function's value is a list")
+  expect_untranslatable(global_id(), "only in weft_kernel()")
+  expect_untranslatable(`{`(v <- c(), for (j in 1:i) v <- c(v, j), sum(v)), "numeric(n)")
+  expect_untranslatable(`{`(v <- numeric(), for (j in 1:i) v <- c(v, j), sum(v)), "`v` grows on each turn")
 })
 
 test_that("long chains are translated, and deep nesting is refused", {

@@ -12,7 +12,7 @@ static bool is_negligible(big change, big total) {
   return !LESS(MUL(FN(abs, total), ldexp(1, 32 - big_bits())), FN(abs, change));
 }
 
-// The logarithm of the sum of x^n / ((a + 1) ... (a + n)), for n from 0 (DLMF 8.7.1).
+// The logarithm of the sum of x^n / ((a + 1) ... (a + n)), for n from 0.
 static big log_series(big a, big x) {
   big term = big_of(1), rest = big_of(0);
   for (int n = 1; n % 16 || !is_negligible(term, rest); n++) {
@@ -66,12 +66,6 @@ static void gamma_point(double *a) {
   a[0] = draw_variate(a[1]) * a[2];
 }
 
-// As in R, the quantile is found for scale 1, and a large scale does not undo its underflow.
-static void gamma_quantile_point(double *a) {
-  gamma_point(a);
-  if (a[2] > 1e3) a[2] = 1 / a[2];
-}
-
 // The references are slow near the mean of a huge shape.
 static void any_gamma_point(double *a) {
   gamma_point(a);
@@ -92,7 +86,7 @@ static void poisson_point(double *a) {
 
 static const stats_function functions[] = {
     {"pgamma", STATS_TAIL, 3, pgamma, any_gamma_point, 0, true},
-    {"qgamma", STATS_QUANTILE, 3, pgamma, gamma_quantile_point, 0, false},
+    {"qgamma", STATS_QUANTILE, 3, pgamma, gamma_point, 0, false},
     {"pchisq", STATS_TAIL, 2, pchisq, chi_squared_point, 0, true},
     {"qchisq", STATS_QUANTILE, 2, pchisq, chi_squared_point, 0, true},
     {"ppois", STATS_TAIL, 2, ppois, poisson_point, 1, true},

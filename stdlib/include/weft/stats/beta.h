@@ -82,8 +82,9 @@ static inline double pf(double x, double df1, double df2, int lower_tail, int lo
                                  lower_tail, log_p);
   if (df1 == df2) return x == 1 ? (log_p ? -M_LN2 : 0.5) : weft_outside(x > 1, lower_tail, log_p);
   bool is_direct = df1 < df2;
-  return pgamma(is_direct ? x * df1 : df2 / x, 0.5 * fmin(df1, df2), 2, is_direct == (lower_tail != 0),
-                log_p);
+  double shape = weft_half_df(fmin(df1, df2));
+  return pgamma(is_direct ? x : shape, shape, is_direct ? fmin(1 / shape, DBL_MAX) : x,
+                is_direct == (lower_tail != 0), log_p);
 }
 
 static inline double qf(double p, double df1, double df2, int lower_tail, int log_p) {
@@ -98,6 +99,7 @@ static inline double qf(double p, double df1, double df2, int lower_tail, int lo
   }
   if (df1 == df2) return 1;
   bool is_direct = df1 < df2;
-  double chisq = qgamma(p, 0.5 * fmin(df1, df2), 2, is_direct == (lower_tail != 0), log_p);
-  return is_direct ? chisq / df1 : df2 / chisq;
+  double shape = weft_half_df(fmin(df1, df2));
+  double x = qgamma(p, shape, fmin(1 / shape, DBL_MAX), is_direct == (lower_tail != 0), log_p);
+  return is_direct ? x : 1 / x;
 }

@@ -78,7 +78,7 @@ static inline double weft_beta_log_rise(double a, double b, double x) {
 }
 
 // The lower tail for a < 1, x <= 1/2 and b x <= 3, from x^a / (a B(a, b)) (1 + a sum), where the sum is of
-// (1 - b)_n x^n / (n! (a + n)) (DLMF 8.17.7). Each part of the logarithm is in proportion to a, so a small
+// (1 - b)_n x^n / (n! (a + n)). Each part of the logarithm is in proportion to a, so a small
 // upper tail keeps its digits. The terms share a growing denominator, and fall at least as 2^-n in the end.
 static inline weft_beta_tail weft_beta_series(double a, double b, weft_beta_point point) {
   double x = point.distance, term = (1 - b) * x, sum = term, denominator = a + 1;
@@ -95,7 +95,7 @@ static inline weft_beta_tail weft_beta_series(double a, double b, weft_beta_poin
 }
 
 // The kernel over the lower tail, for a >= 1/4 and x <= (a + 2) / (a + b + 4): the even part of the
-// fraction in DLMF 8.17.22, written in the gap so that nothing cancels (DiDonato and Morris, 1992). Its terms
+// usual continued fraction, written in the gap so that nothing cancels (DiDonato and Morris, 1992). Its terms
 // are cleared of their denominators, and scaled to stay in range; p / q is the convergent, and one division
 // serves four terms. It takes at most about 80 of them, and gives NaN if it does not converge.
 static inline double weft_beta_fraction(double a, double b, double x, double y, double gap) {

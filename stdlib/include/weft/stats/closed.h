@@ -155,8 +155,10 @@ static inline double qgeom(double p, double prob, int lower_tail, int log_p) {
   if (isnan(p) | isnan(prob)) return p + prob;
   if ((prob <= 0) | (prob > 1) | (p < weft_zero(log_p)) | (p > weft_one(log_p))) return NAN;
   if (prob == 1) return 0;
-  // The margin lets a probability that was rounded up, as by pgeom(), find its own count.
-  double trials = weft_to_log_tail(p, !lower_tail, log_p) / log1p(-prob);
-  double count = ceil(trials * (1 - 2 * DBL_EPSILON) - 1e-12) - 1;
+  double rate = -log1p(-prob), trials = -weft_to_log_tail(p, !lower_tail, log_p) / rate;
+  // The margin lets a probability that was rounded, as by pgeom(), find its own count. An ulp of p is worth
+  // at most `reach` times DBL_EPSILON trials.
+  double reach = log_p ? (lower_tail ? -p * trials : 0) : (lower_tail ? p / (1 - p) : 1) / rate;
+  double count = ceil(trials * (1 - 2 * DBL_EPSILON) - (1e-12 + fmin(reach * DBL_EPSILON, 0.01))) - 1;
   return count > 0 ? count : 0;
 }

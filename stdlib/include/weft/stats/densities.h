@@ -132,14 +132,15 @@ static inline double dnbinom_mu(double x, double size, double mu, int give_log) 
   x = rint(x);
   if (size == 0) return x == 0 ? weft_one(give_log) : mu == 0 ? NAN : weft_zero(give_log);
   if (mu == INFINITY) return weft_zero(give_log);
-  size = fmin(size, 0x1p1000); // Poisson's, to the last digit.
+  if (size == INFINITY) return dpois(x, mu, give_log);
+  if (size + fmax(x, mu) == INFINITY) return NAN;
   double odds = mu / size, q = mu / (size + mu);
   if (weft_are_few_failures(x, size, q)) {
     double successes = odds < DBL_EPSILON ? mu : size * log1p(odds);
     if (odds > DBL_MAX) successes = size * weft_log_ratio(mu, size);
     return weft_from_log(weft_few_failures(x, size, q) - successes, give_log);
   }
-  double n = size + x, p = size / (size + mu), failures = q >= DBL_MIN ? n * q : mu + x * q;
+  double n = size + x, p = size / (size + mu), failures = q >= DBL_MIN ? n * q : mu + x * mu / size;
   double saddle = weft_binomial_saddle(size, x, fmax(n * p, 0x1p-1074), failures, p * (mu - x));
   return weft_from_log(saddle + weft_log_ratio(size, n), give_log);
 }
@@ -214,10 +215,13 @@ static inline double df(double x, double df1, double df2, int give_log) {
     odds = exp(log_odds);
   }
   double q = 1 / (1 + odds), p = odds * q;
-  if (weft_needs_beta_saddle(a, b, p, q))
+  if (weft_needs_beta_saddle(a, b, p, q)) {
     result = weft_beta_saddle(a, b, p, q);
-  else
-    result = (odds < 1 ? a : -b) * log_odds - (a + b) * log1p(odds < 1 ? odds : 1 / odds) - lbeta(a, b);
+  } else {
+    double spread = (a + b) * log1p(odds < 1 ? odds : 1 / odds);
+    if (!weft_is_normal(odds)) spread = odds < 1 ? a * x : b / x; // A huge shape makes up for the underflow.
+    result = (odds < 1 ? a : -b) * log_odds - spread - lbeta(a, b);
+  }
   return weft_from_log(result - log_x, give_log);
 }
 

@@ -9,13 +9,17 @@
 
 static inline double pgamma(double x, double shape, double scale, int lower_tail, int log_p) {
   if (isnan(x) | isnan(shape) | isnan(scale)) return x + shape + scale;
-  x /= scale;
-  if ((shape < 0) | (scale <= 0) | isnan(x)) return NAN;
-  if ((x <= 0) | (x == INFINITY) | (shape == 0)) return weft_outside(x > 0, lower_tail, log_p);
-  if (shape == INFINITY) return x < 1 ? NAN : weft_outside(false, lower_tail, log_p); // As in R.
+  double y = x / scale;
+  if ((shape < 0) | (scale <= 0) | isnan(y)) return NAN;
+  if ((x <= 0) | (scale == INFINITY)) return weft_outside(false, lower_tail, log_p);
+  if ((y == INFINITY) | (shape == 0)) return weft_outside(true, lower_tail, log_p);
+  if (shape == INFINITY) return (y > 0) & (y < 1) ? NAN : weft_outside(false, lower_tail, log_p); // As in R.
+  // Where y underflows, the lower tail is y^shape / shape!, and need not be small.
+  if (y < DBL_MIN)
+    return weft_from_log_tail(shape * weft_log_ratio(x, scale) - weft_lgamma1p(shape), lower_tail, log_p);
 
   weft_gamma_shape prepared = weft_gamma_shape_of(shape);
-  weft_gamma_tail tail = weft_gamma_tail_at(prepared, x);
+  weft_gamma_tail tail = weft_gamma_tail_at(prepared, y);
   bool is_same = tail.is_lower == (lower_tail != 0);
   if (log_p && is_same) return weft_gamma_log_tail(prepared, tail);
   double p = prepared.weight * tail.ratio * exp(tail.exponent);
@@ -83,7 +87,10 @@ static inline double qgamma(double p, double shape, double scale, int lower_tail
   if (shape == INFINITY) return shape * scale;
 
   double given = weft_to_log_tail(p, true, log_p), other = weft_to_log_tail(p, false, log_p);
-  return scale * weft_gamma_quantile(shape, lower_tail ? given : other, lower_tail ? other : given);
+  double log_lower = lower_tail ? given : other;
+  double y = weft_gamma_quantile(shape, log_lower, lower_tail ? other : given);
+  if (y < DBL_MIN) return exp((log_lower + weft_lgamma1p(shape)) / shape + log(scale)); // As in pgamma().
+  return scale * y;
 }
 
 static inline double pchisq(double x, double df, int lower_tail, int log_p) {

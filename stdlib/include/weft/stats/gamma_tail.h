@@ -28,8 +28,8 @@ static inline weft_gamma_shape weft_gamma_shape_of(double a) {
   return shape;
 }
 
-// P's ratio: (1 + x / (a + 1) (1 + x / (a + 2) (1 + ...))) / a (DLMF 8.7.1), as one fraction whose factors
-// are scaled by a + 1.
+// P's ratio: (1 + x / (a + 1) (1 + x / (a + 2) (1 + ...))) / a, as one fraction whose factors are scaled
+// by a + 1.
 static inline double weft_gamma_series(double a, double x) {
   double unit = 1 / (a + 1), scaled = x * unit, numerator = 1, denominator = 1;
   for (int n = 39; n >= 0; n--) {

@@ -51,7 +51,7 @@ static inline double pnorm(double x, double mu, double sigma, int lower_tail, in
   return log_p ? log1p(-tail) : is_smaller ? tail : 1 - tail;
 }
 
-// The z whose upper tail is exp(-depth), for depth > 729. With w = z^2 / 2, DLMF 7.12.1 gives
+// The z whose upper tail is exp(-depth), for depth > 729. With w = z^2 / 2, erfc's asymptotic series gives
 // w = depth - log(4 pi w) / 2 + log(1 - 1 / (2 w) + ...), and each round gains three digits.
 static inline double weft_far_normal_quantile(double depth) {
   double w = depth - 4.5;

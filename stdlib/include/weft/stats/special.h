@@ -88,8 +88,8 @@ static inline double gammafn(double x) {
   return isnan(x) ? x : result;
 }
 
-// From 1 up, log(y / root) plus a fit in 1 / y that vanishes at the root too. Error 6e-17. Below, DLMF
-// 5.5.2 and 5.5.4.
+// From 1 up, log(y / root) plus a fit in 1 / y that vanishes at the root too. Error 6e-17. Below, recurrence
+// and reflection.
 static inline double digamma(double x) {
   double y = x < 0 ? 1 - x : x < 1 ? 1 + x : x, t = 1 / y;
   double excess = (y - 1.4616321449683622) - 9.549995429965697e-17;
@@ -105,7 +105,7 @@ static inline double digamma(double x) {
   return weft_is_gamma_pole(x) ? NAN : x <= DBL_MAX ? result : x;
 }
 
-// From 1 up, a fit in 1 / y. Error 5e-17. Below, DLMF 5.15.5 and 5.15.6.
+// From 1 up, a fit in 1 / y. Error 5e-17. Below, recurrence and reflection.
 static inline double trigamma(double x) {
   double t = 1 / (x < 0 ? 1 - x : x < 1 ? 1 + x : x);
   double result =
@@ -151,7 +151,8 @@ static inline double lchoose(double n, double k) {
   if (rest == 0) return 0;
   // Past the top, 1 / gamma(rest + 1) is reflected. The sine is 0 for a whole number.
   bool is_past = rest <= -1;
-  double log_beta = lbeta(is_past ? top + 1 : k + 1, is_past ? -rest : rest + 1);
+  double next = (n < 0) & (top != rint(top)) ? -n : rest + 1; // The top has lost digits of a small n.
+  double log_beta = lbeta(is_past ? top + 1 : k + 1, is_past ? -rest : next);
   if (is_past) return log_beta + log(fabs(sinpi(top)) * M_1_PI);
   return -log1p(top) - log_beta;
 }

@@ -82,9 +82,11 @@ static inline double pf(double x, double df1, double df2, int lower_tail, int lo
                                  lower_tail, log_p);
   if (df1 == df2) return x == 1 ? (log_p ? -M_LN2 : 0.5) : weft_outside(x > 1, lower_tail, log_p);
   bool is_direct = df1 < df2;
-  double shape = weft_half_df(fmin(df1, df2));
-  return pgamma(is_direct ? x : shape, shape, is_direct ? fmin(1 / shape, DBL_MAX) : x,
-                is_direct == (lower_tail != 0), log_p);
+  // pgamma() divides these, and copes with underflow. 1 / shape is the last resort, since it is rounded.
+  double shape = weft_half_df(fmin(df1, df2)), top = is_direct ? x * shape : shape,
+         bottom = is_direct ? 1 : x;
+  if (is_direct & (top < DBL_MIN)) top = x, bottom = fmin(1 / shape, DBL_MAX);
+  return pgamma(top, shape, bottom, is_direct == (lower_tail != 0), log_p);
 }
 
 static inline double qf(double p, double df1, double df2, int lower_tail, int log_p) {

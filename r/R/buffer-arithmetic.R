@@ -21,7 +21,7 @@
 #' | Operand | Counts as | A result of that type |
 #' |---|---|---|
 #' | `f64`, `f32` | double | `f64` |
-#' | `i32`, `i16`, `i8`, `u16`, `u8` | integer | `i32` |
+#' | `i32`, `i16`, `i8`, `u16`, `u8` | integer | `i32` of the subclass `weft_integer`, whose `NA` reads with no warning |
 #' | `bool` | logical | `i32` of the subclass `weft_logical`, which reads as logical and can hold `NA` |
 #' | `i64`, `u64`, `u32` | integer64 | None: arithmetic is an error. Summaries and tests read the buffer. |
 #'
@@ -29,11 +29,11 @@
 #'
 #' @name weft_buffer-arithmetic
 #' @examples
-#' b <- weft_buffer(airquality$Ozone)
+#' b <- weft_buffer(as.double(airquality$Ozone))
 #' z <- (b - mean(b, na.rm = TRUE)) / 33
 #' z
 #' sum(z > 2, na.rm = TRUE)
-#' b[is.na(b)] <- 0L
+#' b[is.na(b)] <- 0
 #' range(b)
 NULL
 
@@ -78,11 +78,8 @@ Math.weft_buffer <- function(x, ...) {
 
 buffer_beside <- function(values, x) {
   device <- describe_buffer(x)$device
-  if (is.logical(values)) return(new_buffer(values, "i32", device, policy = "logical"))
-  withCallingHandlers(
-    new_buffer(values, device = device),
-    weft_warning_conversion = function(warning) invokeRestart("muffleWarning") # That of an integer NA.
-  )
+  if (is.double(values)) return(new_buffer(values, "f64", device))
+  new_buffer(values, "i32", device, policy = typeof(values))
 }
 
 has_integer64 <- function(x) {

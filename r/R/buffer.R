@@ -54,7 +54,7 @@ weft_buffer <- function(x, dtype = NULL, device = NULL) {
   if (!inherits(x, "weft_buffer")) return(.Call(ffi_buffer_create, x, dtype, device))
   info <- describe_buffer(x)
   if (is.null(device)) device <- info$device
-  if (is.null(dtype) && inherits(x, "weft_logical")) return(copy_with_class(x, device))
+  if (is.null(dtype) && inherits(x, c("weft_logical", "weft_integer"))) return(copy_with_class(x, device))
   if (is.null(dtype) || identical(dtype, info$dtype)) return(.Call(ffi_buffer_copy, x, device))
   values <- as_array(x)
   if (!isTRUE(grepl("^(i|u|ui)64$", dtype))) values <- without_integer64(values)
@@ -87,8 +87,8 @@ copy_with_class <- function(buffer, device) {
 # The constructor for layers over weft.
 # * `x` fills `shape` in R's order, or is one value to repeat, or is NULL to leave the contents unspecified.
 # * `shape` is by default that of `x`; `integer()` is rank 0.
-# * `policy` is "weft", "pjrt" or "opencl". The buffer gets the subclass that follows it from then on. Under
-#   "pjrt", a raw `x` is the bytes as they are stored.
+# * `policy` is "weft", "pjrt", "opencl", "integer" or "logical". The buffer gets the subclass that follows it
+#   from then on. Under "pjrt", a raw `x` is the bytes as they are stored.
 # * `row_major` is how the elements are stored. No index depends on it.
 new_buffer <- function(x = NULL, dtype = NULL, device = NULL, shape = NULL, policy = "weft", row_major = FALSE) {
   .Call(ffi_buffer_new, x, dtype, device, shape, policy, row_major)

@@ -145,7 +145,7 @@ collect_in_buffer <- function(compiled, values, frame, device, shape) {
   each <- host_value(compiled$result$length, frame)
   type <- compiled$result$type
   if (each != 1) shape <- c(each, frame$range)
-  policy <- if (type == "logical") "logical" else "weft"
+  policy <- if (type == "double") "weft" else type
   values[[compiled$result_at]] <- new_buffer(NULL, if (type == "double") "f64" else "i32", device, shape, policy)
   launch_compiled(compiled, values, frame$range, device = device)[[compiled$result_at]]
 }

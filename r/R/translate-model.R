@@ -35,7 +35,8 @@ note_write <- function(cx, name, x) {
 shared_code <- function(cx, storage, value) {
   if (storage$type == "double") {
     code <- as_type(cx, value, "double")$code
-    return(if (identical(storage$dtype, "f32")) sprintf("(float)%s", code) else code)
+    if (!identical(storage$dtype, "f32")) return(code)
+    return(sprintf("isnan(%1$s) & ((uint)as_ulong(%1$s) == 1954) ? as_float(%2$s) : (float)%1$s", code, float_na_bits))
   }
   limits <- switch(c(storage$dtype, "i32")[1L], i8 = c(-128, 127), u8 = c(0, 255), i16 = c(-32768, 32767), u16 = c(0, 65535))
   if (storage$type == "logical") limits <- 0:1

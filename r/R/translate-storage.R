@@ -26,13 +26,22 @@ new_array <- function(cx, type, room, owner = NULL) {
   new_storage(name, type, room = room, owner = owner)
 }
 
+# Converting between float and double would turn NA into NaN.
+float_na_bits <- "0x7ff007a2"
+
 load_element <- function(cx, storage, k) {
   cx$loaded <- union(cx$loaded, list(storage))
   # Like a draw, such a load cannot be moved or repeated.
   if (isTRUE(storage$shared)) cx$draws <- cx$draws + 1L
   while (!is.null(storage$stand_in)) storage <- storage$stand_in
   maybe_na <- is.null(storage$dtype) || storage$dtype %in% c("f64", "f32", "i32")
-  new_scalar(cx, storage$type, sprintf("%s[%s]", storage$name, k$code), maybe_na)
+  code <- sprintf("%s[%s]", storage$name, k$code)
+  if (identical(storage$dtype, "f32")) {
+    name <- new_name(cx)
+    emit(cx, "const float ", name, " = ", code, ";")
+    code <- sprintf("(as_uint(%s) & INT_MAX) == %s ? %s : %s", name, float_na_bits, na_code("double"), name)
+  }
+  new_scalar(cx, storage$type, code, maybe_na)
 }
 
 store_element <- function(cx, storage, k, value) {

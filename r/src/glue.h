@@ -97,7 +97,7 @@ typedef struct {
   bool holds_logicals;       // Its i32 elements are R's logicals, which may be NA as those of bool may not.
 } policy;
 
-extern const policy weft_policy, pjrt_policy, opencl_policy, logical_policy;
+extern const policy weft_policy, pjrt_policy, opencl_policy;
 
 const policy *policy_get(SEXP name);
 const policy *policy_of(SEXP buffer);

@@ -20,13 +20,18 @@ const policy opencl_policy = {.name = "opencl",
                               .truncates = true,
                               .coerces_to_na = true};
 
-const policy logical_policy = {.name = "logical",
-                               .class_name = "weft_logical",
-                               .dtype_for_double = WEFT_F64,
-                               .coerces_to_na = true,
-                               .holds_logicals = true};
+// These two are for what R's arithmetic gives, where the lowest i32 is meant as NA.
+static const policy integer_policy = {
+    .name = "integer", .class_name = "weft_integer", .dtype_for_double = WEFT_F64, .coerces_to_na = true};
 
-static const policy *const policies[] = {&weft_policy, &pjrt_policy, &opencl_policy, &logical_policy, NULL};
+static const policy logical_policy = {.name = "logical",
+                                      .class_name = "weft_logical",
+                                      .dtype_for_double = WEFT_F64,
+                                      .coerces_to_na = true,
+                                      .holds_logicals = true};
+
+static const policy *const policies[] = {&weft_policy,    &pjrt_policy,    &opencl_policy,
+                                         &integer_policy, &logical_policy, NULL};
 
 const policy *policy_get(SEXP name) {
   if (name == R_NilValue) return &weft_policy;
@@ -43,8 +48,9 @@ const policy *policy_of(SEXP buffer) {
 
 void follow_policy(SEXP buffer, const policy *rules) {
   if (!rules->class_name) return;
-  static SEXP of_pjrt, of_opencl, of_logicals;
-  SEXP *classes = rules == &pjrt_policy ? &of_pjrt : rules == &opencl_policy ? &of_opencl : &of_logicals;
+  static SEXP by_policy[sizeof policies / sizeof policies[0]];
+  SEXP *classes = by_policy;
+  for (const policy *const *at = policies; *at && *at != rules; at++) classes++;
   if (!*classes) {
     SEXP names = PROTECT(Rf_allocVector(STRSXP, 2));
     SET_STRING_ELT(names, 0, Rf_mkChar(rules->class_name));

@@ -4,7 +4,7 @@ withr::local_options(weft.device = "check")
 expect_as_in_r <- function(calls, buffers, tolerance = 1e-14) {
   outcome <- function(call, operands) {
     warned <- length(capture_warnings(value <- eval(call, operands))) > 0L
-    list(value = values_if_buffer(value), warned = warned)
+    list(value = expect_no_warning(values_if_buffer(value)), warned = warned)
   }
   values <- lapply(buffers, as_array, check = FALSE)
   for (call in calls) {
@@ -80,9 +80,9 @@ test_that("a logical result acts as logical, also when copied or saved", {
   expect_identical(x[mask], c(1, 3))
 })
 
-test_that("buffers of the other packages' classes give plain ones", {
+test_that("buffers of the other packages' classes give weft's own", {
   x <- as.clBuffer(c(1L, NA), oclContext(weft_device("check")))
-  expect_identical(list(class(x + 1L), as_array(x + 1L)), list("weft_buffer", c(2L, NA)))
+  expect_identical(list(class(x + 1L), as_array(x + 1L)), list(c("weft_integer", "weft_buffer"), c(2L, NA)))
   expect_identical(as_array(new_buffer(c(0.5, 2), policy = "pjrt") * 2), c(1, 4))
 })
 

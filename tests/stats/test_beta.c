@@ -6,7 +6,8 @@
 
 // ---- Tails, as logarithms ----
 
-// The incomplete beta function's fraction 1 + d1 / (1 + d2 / ...), term by term as it stands, by Lentz's method.
+// The incomplete beta function's fraction 1 + d1 / (1 + d2 / ...), term by term as it stands, by Lentz's
+// method.
 static big plain_fraction(big x, big a, big b) {
   big value = big_of(1), c = value, d = big_of(0);
   for (int j = 1, settled = 0; settled < 2; j++) {

@@ -36,11 +36,12 @@ pack_calls <- function(calls, variables) {
   cases <- lapply(seq_along(calls), function(k) {
     bquote(if (chosen == .(k)) {
       value <- .(calls[[k]])
-      result <- c(as.numeric(value), 3 - is.integer(value) - 2 * is.logical(value))
+      number <- as.numeric(value)
+      type <- if (is.logical(value)) 1 else if (is.integer(value)) 2 else 3
     })
   })
   packed <- function(i, chosen, grid) NULL
-  body(packed) <- as.call(c(as.name("{"), reads, quote(result <- numeric(2)), cases, quote(result)))
+  body(packed) <- as.call(c(as.name("{"), reads, quote(number <- type <- 0), cases, quote(c(number, type))))
   packed
 }
 
@@ -85,7 +86,8 @@ expect_rules <- function(calls, ..., tolerance = 0, where = function(grid) TRUE)
     grid <- expand.grid(replace(values, unused, lapply(values[unused], `[`, 1)))
     grid <- grid[where(grid), , drop = FALSE]
     run <- function(rows) {
-      outcome <- outcome_of(weft_map(length(rows), packed, k, lapply(grid, `[`, rows)))
+      # With a spare row, since a vector of one would be translated anew.
+      outcome <- outcome_of(weft_map(length(rows), packed, k, lapply(grid, `[`, c(rows, 1))))
       if (is.null(outcome$error)) outcome else stop(outcome$error)
     }
     difference <- call_difference(calls[[k]], grid, run, tolerance)

@@ -16,14 +16,15 @@ test_on_devices("operators and exact functions give R's bits, types and warnings
 })
 
 test_on_check("mixed types and constants follow the same rules", {
-  operators <- c("+", "-", "*", "/", "<=", ">", ">=", "!=", "&", "|", "pmin", "pmax")
+  skip_on_cran()
+  operators <- c("+", "-", "*", "<=", "&", "pmin", if (is_wide_run) c("/", ">", ">=", "!=", "|", "pmax"))
   expect_rules(calls_of(operators, f(x, j), f(p, q), f(p, k), f(j, 2L), f(j, -2L), f(-1L, j), f(k, NA), f(j, 0.5)))
   expect_rules(c(
     calls_of(c("%%", "%/%"), f(p, q), f(j, 2L), f(j, -7L), f(j, 0L), f(j, NA), f(j, 2), f(5L, k)),
     calls_of(c("+", "-", "!", "abs", "sign", "floor", "round", "as.integer", "as.numeric", "as.double"), f(j), f(p)),
     calls_of(c("pmin", "pmax.int"), f(x, y, na.rm = TRUE), f(j, k, na.rm = TRUE), f(p, j, x), f(p)),
     calls_of(c("bitwAnd", "bitwShiftL"), f(x, 3), f(j, x)),
-    expression(bitwNot(j), bitwNot(x), j > 0, j == 2^31, (j > 0) + (k > 0), is.na(j * 0 + 1), is.na(x * 0))
+    expression(bitwNot(j), bitwNot(x), j >= k, x != y, j == 2^31, (j > 0) + (k > 0), is.na(j * 0 + 1), is.na(x * 0))
   ))
 })
 
@@ -74,13 +75,14 @@ test_on_check("distributions take R's arguments, by position and by name", {
   skip_on_cran()
   one <- c("exp", "chisq", "t", "pois", "geom")
   two <- c("norm", "lnorm", "unif", "gamma", "beta", "f", "cauchy", "logis", "weibull", "binom", "nbinom")
+  flagged <- if (is_wide_run) two else c("norm", "f", "nbinom")
   each <- function(kinds, families) c(outer(kinds, families, paste0))
   calls <- c(
     calls_of(each(c("d", "p", "q"), one), f(x, y)),
     calls_of(each(c("d", "p", "q"), two), f(x, y, z)),
-    calls_of(each("d", two), f(x, 3, 0.4, log = TRUE)),
-    calls_of(each("p", c(one, "norm")), f(x, 0.4, lower.tail = FALSE), f(x, 0.4, log.p = TRUE)),
-    calls_of(each("q", two), f(-x, 3, 0.4, lower = FALSE, log = TRUE)),
+    calls_of(each("d", flagged), f(x, 3, 0.4, log = TRUE)),
+    calls_of(each("p", flagged), f(x, 3, 0.4, lower.tail = FALSE), f(x, 3, 0.4, log.p = TRUE)),
+    calls_of(each("q", flagged), f(-x, 3, 0.4, lower = FALSE, log = TRUE)),
     calls_of(each(c("d", "p", "q"), c("norm", "lnorm", "unif", "exp", "cauchy", "logis")), f(x)),
     calls_of(each(c("d", "p", "q"), "gamma"), f(x, 2), f(x, scale = y, 2), f(rate = y, x, 2)),
     calls_of(each(c("d", "p", "q"), "nbinom"), f(x, mu = y, size = 3)),

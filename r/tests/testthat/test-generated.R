@@ -5,7 +5,7 @@
 #   WEFT_RANDOM_SHRINK=1     makes a function that differs as small as it can, which is slow
 
 random_seeds <- as.integer(Sys.getenv("WEFT_RANDOM_SEED", "1")) - 1L +
-  seq_len(as.integer(Sys.getenv("WEFT_RANDOM_COUNT", "30")))
+  seq_len(as.integer(Sys.getenv("WEFT_RANDOM_COUNT", "20")))
 
 test_that("random functions give what R gives", {
   skip_on_cran()

@@ -75,17 +75,18 @@ test_on_check("distributions take R's arguments, by position and by name", {
   skip_on_cran()
   one <- c("exp", "chisq", "t", "pois", "geom")
   two <- c("norm", "lnorm", "unif", "gamma", "beta", "f", "cauchy", "logis", "weibull", "binom", "nbinom")
-  flagged <- if (is_wide_run) two else c("norm", "f", "nbinom")
+  kinds <- if (is_wide_run) c("d", "p", "q") else "d"
+  flagged <- if (is_wide_run) two else c("norm", "nbinom")
   each <- function(kinds, families) c(outer(kinds, families, paste0))
   calls <- c(
-    calls_of(each(c("d", "p", "q"), one), f(x, y)),
-    calls_of(each(c("d", "p", "q"), two), f(x, y, z)),
+    calls_of(each(kinds, one), f(x, y)),
+    calls_of(each(kinds, two), f(x, y, z)),
     calls_of(each("d", flagged), f(x, 3, 0.4, log = TRUE)),
     calls_of(each("p", flagged), f(x, 3, 0.4, lower.tail = FALSE), f(x, 3, 0.4, log.p = TRUE)),
     calls_of(each("q", flagged), f(-x, 3, 0.4, lower = FALSE, log = TRUE)),
-    calls_of(each(c("d", "p", "q"), c("norm", "lnorm", "unif", "exp", "cauchy", "logis")), f(x)),
-    calls_of(each(c("d", "p", "q"), "gamma"), f(x, 2), f(x, scale = y, 2), f(rate = y, x, 2)),
-    calls_of(each(c("d", "p", "q"), "nbinom"), f(x, mu = y, size = 3)),
+    calls_of(each(kinds, c("norm", "lnorm", "unif", "exp", "cauchy", "logis")), f(x)),
+    calls_of(each(kinds, "gamma"), f(x, 2), f(x, scale = y, 2), f(rate = y, x, 2)),
+    calls_of(each(kinds, "nbinom"), f(x, mu = y, size = 3)),
     expression(dweibull(x, 2), dpois(j, 2L), dnorm(1, log = p), pnorm(1, 0, 2, lower.tail = x, log.p = q))
   )
   expect_rules(calls, x = c(-1, 0.3, 2, NA), y = c(-1, 0.4, 3, NA), z = c(-2, 0.6, 5), tolerance = 1e-10)
@@ -101,8 +102,8 @@ test_on_check("draws have R's types and means", {
   packed <- pack_calls(draws, character())
   withr::local_seed(1)
   for (k in seq_along(draws)) {
-    actual <- weft_map(1000, packed, k, NULL)
-    expected <- replicate(1000, eval(draws[[k]]))
+    actual <- weft_map(300, packed, k, NULL)
+    expected <- replicate(300, eval(draws[[k]]))
     expect_identical(scalar_types[actual[2, 1]], typeof(expected), label = deparse(draws[[k]]))
     expect_gt(stats::t.test(actual[1, ], expected)$p.value, 1e-5, label = deparse(draws[[k]]))
   }

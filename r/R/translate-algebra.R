@@ -51,7 +51,8 @@ matrix_product <- function(cx, x, y) {
   dim <- list(x$dim[[1L]], y$dim[[2L]])
   if (!identical(dim[[2L]]$constant, 1L)) x <- reusable(cx, x)
   if (!identical(dim[[1L]]$constant, 1L)) y <- reusable(cx, y)
-  value <- new_vector(cx, "double", combine_lengths(cx, "*", dim[[1L]], dim[[2L]]), from = list(x, y), computed = TRUE, function(k) {
+  length <- combine_lengths(cx, "*", dim[[1L]], dim[[2L]])
+  value <- new_vector(cx, "double", length, from = list(x, y), computed = TRUE, function(k) {
     at <- row_and_column(cx, k, dim)
     total <- new_variable(cx, "double", "0")
     for_each(cx, inner, function(j) {

@@ -25,7 +25,8 @@ translate_assignment <- function(cx, call) {
 assign_names <- function(cx, name, names) {
   x <- check_numeric(cx, read_variable(cx, name))
   length <- if (x$kind == "scalar") 1L else x$length$host
-  if (names$kind != "null" && (names$kind != "text" || is.null(length) || !assume(cx, call("==", length, length(names$text))))) {
+  fits <- names$kind == "text" && !is.null(length) && assume(cx, call("==", length, length(names$text)))
+  if (!fits && names$kind != "null") {
     refuse(cx, "Names must be constant strings, one for each element.")
   }
   bind_variable(cx, name, `[[<-`(x, "names", names$text))
@@ -41,7 +42,9 @@ assign_part <- function(cx, name, operator, target, value) {
   x <- read_variable(cx, name)
   if (x$kind == "list" || operator == "$") {
     if (is.null(x$items) || operator == "[") {
-      refuse(cx, "Only a list that the function makes can be assigned to, by `$` or `[[`.", "Use a variable for the element.")
+      refuse(
+        cx, "Only a list that the function makes can be assigned to, by `$` or `[[`.", "Use a variable for the element."
+      )
     }
     key <- if (operator == "$") as.character(target[[3L]]) else list_key(cx, evaluate(cx, target[[3L]]))
     if (is.numeric(key) && !key %in% seq_len(length(x$items) + 1L)) refuse(cx, "The index is out of bounds.")
@@ -55,7 +58,11 @@ assign_part <- function(cx, name, operator, target, value) {
   # What is assigned, and where, must not change while it is written.
   is_target <- function(storage) identical(storage, x$storage)
   keep <- function(value) {
-    if (any(vapply(value$reads, function(read) is_target(read) || isTRUE(read$shared), NA))) materialise(cx, value) else value
+    if (any(vapply(value$reads, function(read) is_target(read) || isTRUE(read$shared), NA))) {
+      materialise(cx, value)
+    } else {
+      value
+    }
   }
   value <- repeatable(cx, keep(simplify_vector(cx, value)))
   assign_elements(cx, x, lapply(indices, keep), if (value$kind == "filtered") as_vector(cx, value) else value)

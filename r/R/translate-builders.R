@@ -27,7 +27,9 @@ translate_c <- function(cx, ..., dots) {
   parts <- lapply(dots, function(x) as_vector(cx, check_numeric(cx, x)))
   counts <- lapply(parts, function(x) x$length$constant)
   if (all(lengths(counts)) && all(unlist(counts) <= 32L) && sum(unlist(counts))) {
-    items <- lapply(parts, function(x) lapply(seq_len(x$length$constant) - 1L, function(k) x$element(constant_scalar(k))))
+    items <- lapply(
+      parts, function(x) lapply(seq_len(x$length$constant) - 1L, function(k) x$element(constant_scalar(k)))
+    )
     type <- common_type(vapply(parts, `[[`, "", "type"))
     value <- listed_vector(cx, lapply(unname(do.call(c, items)), as_type, cx = cx, type = type))
   } else {
@@ -92,7 +94,7 @@ translate_rep <- function(cx, x, times = NULL, length.out = NULL, each = NULL) {
 }
 
 reshaped_vector <- function(cx, data, dim) {
-  length <- Reduce(function(a, b) combine_lengths(cx, "*", a, b), dim)
+  length <- total_extent(cx, dim)
   if (check_numeric(cx, data)$kind == "scalar") {
     return(filled_vector(cx, data, length))
   }
@@ -105,7 +107,7 @@ reshaped_vector <- function(cx, data, dim) {
   new_vector(cx, data$type, length, function(k) element_or_na(cx, data, k, length), list(data))
 }
 
-translate_matrix <- function(cx, data = na_scalar("logical"), nrow = NULL, ncol = NULL, byrow = constant_scalar(FALSE)) {
+translate_matrix <- function(cx, data = na_scalar("logical"), nrow = NULL, ncol = NULL, byrow = NULL) {
   if (data$kind == "filtered") data <- as_vector(cx, data)
   other <- function(n) {
     quotient <- operate_on(cx, "/", length_of(cx, data), n)
@@ -114,7 +116,7 @@ translate_matrix <- function(cx, data = na_scalar("logical"), nrow = NULL, ncol 
   if (!is.null(nrow)) nrow <- as_count(cx, nrow, "`nrow`")
   ncol <- if (!is.null(ncol)) as_count(cx, ncol, "`ncol`") else if (is.null(nrow)) constant_scalar(1L) else other(nrow)
   if (is.null(nrow)) nrow <- other(ncol)
-  by_row <- isTRUE(known_value(cx, byrow, "`byrow`") != 0)
+  by_row <- is_set(cx, byrow, "`byrow`")
   dim <- if (by_row) list(ncol, nrow) else list(nrow, ncol)
   value <- `[[<-`(reshaped_vector(cx, data, dim), "dim", dim)
   if (by_row) transposed(cx, value) else value
@@ -139,19 +141,32 @@ translate_rev <- function(cx, x) {
   last <- position_arithmetic(cx, "-", x$length, 1L)
   if (!is.null(x$length$host)) last <- launch_scalar(cx, "integer", host_sum(x$length$host, -1), maybe_na = FALSE)
   value <- new_vector(cx, x$type, x$length, function(k) x$element(position_arithmetic(cx, "-", last, k)), list(x))
-  with_shape(value, list(levels = x$levels, names = if (is.character(x$names)) rev(x$names) else if (!is.null(x$names)) call("rev", x$names)))
+  names <- if (is.language(x$names)) call("rev", x$names) else rev(x$names)
+  with_shape(value, list(levels = x$levels, names = names))
 }
 
 translate_diff <- function(cx, x) {
   x <- repeatable(cx, as_vector(cx, check_numeric(cx, x)))
   if (!is.null(x$dim)) refuse(cx, "Kernels have diff() for vectors only.", "Subtract the rows.")
-  length <- if (is.null(x$length$host)) {
-    varying_length(new_int(cx, sprintf("max(%s - 1, 0)", x$length$code)), x$length$room)
-  } else {
-    launch_extent(cx, if (is.null(x$length$constant)) bquote(max(.(x$length$host) - 1L, 0L)) else max(x$length$constant - 1L, 0L))
-  }
+  length <- shorter_length(cx, x$length, 1L)
   element <- function(k) operate_on(cx, "-", x$element(position_arithmetic(cx, "+", k, 1L)), x$element(k))
   new_vector(cx, common_type(c(x$type, "integer")), length, element, list(x), computed = TRUE)
+}
+
+# head() and tail().
+end_builtin <- function(is_tail) {
+  function(cx, x, n = constant_scalar(6L)) {
+    x <- as_vector(cx, check_plain_vector(cx, x))
+    n <- as_scalar(cx, n, "`n`")
+    count <- if (isTRUE(n$constant < 0)) {
+      shorter_length(cx, x$length, as.integer(ceiling(-n$constant)))
+    } else {
+      as_count(cx, reduce_extreme(cx, list(as_count(cx, n, "`n`"), x$length), FALSE, "<"))
+    }
+    if (is.null(count$host)) count$room <- room_of(x$length)
+    first <- if (is_tail) position_arithmetic(cx, "-", x$length, count) else constant_scalar(0L)
+    new_vector(cx, x$type, count, function(k) x$element(position_arithmetic(cx, "+", k, first)), list(x))
+  }
 }
 
 translate_drop <- function(cx, x) {
@@ -203,21 +218,25 @@ mapped_vector <- function(cx, x, fun, extra = list()) {
   cx$loaded <- list()
   trial <- probe(cx, element(new_counter(cx, x$length)))
   used <- list(reads = cx$loaded)
-  cx$loaded <- union(loaded, cx$loaded)
+  cx$loaded <- unique(c(loaded, cx$loaded))
   draws <- trial$draws && "weft/random.h" %in% cx$headers
   new_vector(cx, trial$value$type, x$length, element, list(x, used), computed = TRUE, once = draws)
 }
 
 # nolint start: object_name_linter.
 translate_sapply <- function(cx, X, FUN, ..., simplify = NULL, USE.NAMES = NULL, dots) {
-  if (!is.null(simplify) && !isTRUE(simplify$constant)) refuse(cx, "Kernels cannot make the list.", "Leave `simplify` out.")
+  if (!is.null(simplify) && !isTRUE(simplify$constant)) {
+    refuse(cx, "Kernels cannot make the list.", "Leave `simplify` out.")
+  }
   mapped_vector(cx, X, FUN, dots)
 }
 
 translate_vapply <- function(cx, X, FUN, FUN.VALUE, ..., USE.NAMES = NULL, dots) {
   value <- mapped_vector(cx, X, FUN, dots)
   type <- as_scalar(cx, FUN.VALUE, "`FUN.VALUE`")$type
-  if (common_type(c(type, value$type)) != type) refuse(cx, sprintf("The values are of type %s, not %s.", value$type, type))
+  if (common_type(c(type, value$type)) != type) {
+    refuse(cx, sprintf("The values are of type %s, not %s.", value$type, type))
+  }
   new_vector(cx, type, value$length, value$element, list(value))
 }
 # nolint end
@@ -226,14 +245,19 @@ translate_replicate <- function(cx, call) {
   matched <- match_arguments(cx, alist(n = , expr = ), as.list(call)[-1L]) # nolint: spaces_inside_linter.
   if (length(matched) < 2L) refuse(cx, "replicate() needs a count and an expression.")
   body <- call[[matched$expr + 1L]]
-  fun <- list(kind = "closure", formals = formals(function(...) NULL), body = body, frame = cx$frame, scope = cx$frame$scope)
+  fun <- list(
+    kind = "closure", formals = formals(function(...) NULL), body = body, frame = cx$frame, scope = cx$frame$scope
+  )
   mapped_vector(cx, counting_vector(cx, as_count(cx, evaluate(cx, call[[matched$n + 1L]]))), fun)
 }
 
 vector_builtins <- list(
   c = translate_c,
   list = function(cx, ..., dots) list(kind = "list", items = dots),
-  numeric = zeros_of("double"), double = zeros_of("double"), integer = zeros_of("integer"), logical = zeros_of("logical"),
+  numeric = zeros_of("double"),
+  double = zeros_of("double"),
+  integer = zeros_of("integer"),
+  logical = zeros_of("logical"),
   vector = translate_vector,
   rep = translate_rep,
   rep.int = function(cx, x, times) translate_rep(cx, x, times),
@@ -242,9 +266,11 @@ vector_builtins <- list(
   array = translate_array,
   rev = translate_rev,
   diff = translate_diff,
+  head = end_builtin(FALSE),
+  tail = end_builtin(TRUE),
   drop = translate_drop,
   which = translate_which,
-  as.vector = function(cx, x) with_shape(check_numeric(cx, x), list(constant = as.vector(x$constant)), c(shape_fields, "constant")),
+  as.vector = function(cx, x) without_shape(check_numeric(cx, x)),
   unname = function(cx, obj) with_shape(obj, list(), c("names", "labels")),
   sapply = translate_sapply,
   vapply = translate_vapply

@@ -130,7 +130,9 @@ translate_ifelse <- function(cx, test, yes, no) {
   if (!is.null(test$constant)) {
     return(if (is.na(test$constant)) test else first(if (test$constant) yes else no))
   }
-  otherwise <- function() if (test$maybe_na) branch(cx, paste(test$code, "== 0"), first(no), na_scalar("logical")) else first(no)
+  otherwise <- function() {
+    if (test$maybe_na) branch(cx, paste(test$code, "== 0"), first(no), na_scalar("logical")) else first(no)
+  }
   branch(cx, paste(test$code, "== 1"), first(yes), otherwise())
 }
 
@@ -160,7 +162,10 @@ vector_ifelse <- function(cx, test, yes, no) {
   value <- new_vector(cx, type, test$length, from = c(list(test), arms), computed = TRUE, function(k) {
     condition <- as_type(cx, test$element(k), "logical")
     codes <- vapply(arms, function(x) as_type(cx, element_or_na(cx, x, k, test$length), type)$code, "")
-    new_scalar(cx, type, sprintf("%1$s == 1 ? %2$s : %1$s == 0 ? %3$s : %4$s", condition$code, codes[1L], codes[2L], na_code(type)))
+    new_scalar(
+      cx, type,
+      sprintf("%1$s == 1 ? %2$s : %1$s == 0 ? %3$s : %4$s", condition$code, codes[1L], codes[2L], na_code(type))
+    )
   })
   with_shape(value, test)
 }
@@ -193,7 +198,10 @@ translate_loop <- function(cx, call, head, start, is_counted = FALSE) {
     }
     frame$loops[[key]]$hints <- loop$hints
   }
-  refuse_merge(cx, cx$unstable, "grows on each turn.", "Make it with its full length, as by numeric(n), and assign to its elements.")
+  refuse_merge(
+    cx, cx$unstable, "grows on each turn.",
+    "Make it with its full length, as by numeric(n), and assign to its elements."
+  )
 }
 
 attempt_loop <- function(cx, body, names, hints, start, is_counted) {
@@ -340,7 +348,10 @@ translate_missing <- function(cx, call) {
 }
 
 refuse_superassignment <- function(cx, call) {
-  refuse(cx, "Items run side by side, so a kernel cannot assign outside its function.", "Return the value, or use weft_sum().")
+  refuse(
+    cx, "Items run side by side, so a kernel cannot assign outside its function.",
+    "Return the value, or use weft_sum()."
+  )
 }
 
 # Each takes the context and the call.

@@ -28,7 +28,9 @@ translate_once <- function(kind, host, written) {
   fun <- input_value(cx, quote(f))
   cx$expression <- entry_expression(fun)
   # It stands for the caller of a function such as exp().
-  cx$frame <- cx$root <- list2env(list(id = "frame0", is_frozen = TRUE, variables = list(), scope = quote(f)), parent = emptyenv())
+  cx$frame <- cx$root <- list2env(
+    list(id = "frame0", is_frozen = TRUE, variables = list(), scope = quote(f)), parent = emptyenv()
+  )
   result <- unless_left(cx, {
     value <- call_function(cx, fun, entry_arguments(cx, fun))
     if (kind != "kernel") deliver_result(cx, resolve(cx, value))
@@ -39,7 +41,11 @@ translate_once <- function(kind, host, written) {
 }
 
 entry_expression <- function(fun) {
-  if (fun$kind == "closure") call("function", fun$formals, shallow_expression(fun$body)) else as.name(c(fun$name, ".f")[1L])
+  if (fun$kind == "closure") {
+    call("function", fun$formals, shallow_expression(fun$body))
+  } else {
+    as.name(c(fun$name, ".f")[1L])
+  }
 }
 
 range_extent <- function(cx, axis) launch_extent(cx, bquote(range[[.(axis)]]))
@@ -65,7 +71,9 @@ item_index <- function(cx, axis) {
 item_number <- function(cx) {
   axes <- seq_len(min(cx$rank, 3L)) - 1L
   code <- sprintf("(long)get_global_id(%d)", max(axes))
-  for (axis in rev(axes)[-1L]) code <- sprintf("((long)get_global_id(%d) + %s * %s)", axis, code, range_extent(cx, axis + 1L)$code)
+  for (axis in rev(axes)[-1L]) {
+    code <- sprintf("((long)get_global_id(%d) + %s * %s)", axis, code, range_extent(cx, axis + 1L)$code)
+  }
   code
 }
 

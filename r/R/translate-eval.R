@@ -27,8 +27,8 @@ translate <- function(cx, expression) {
 }
 
 is_operation <- function(cx, x) {
-  is_infix <- is.call(x) && length(x) == 3L && is.symbol(x[[1L]]) && as.character(x[[1L]]) %in% c("+", "-", "*", "/", "&", "|")
-  is_infix && identical(callee(cx, x[[1L]])$name, as.character(x[[1L]]))
+  name <- if (is.call(x) && length(x) == 3L && is.symbol(x[[1L]])) as.character(x[[1L]]) else ""
+  name %in% c("+", "-", "*", "/", "&", "|") && identical(callee(cx, name)$name, name)
 }
 
 # `a + b + c + ...` nests to the left, and may be long.
@@ -85,7 +85,11 @@ literal_value <- function(cx, x) {
 # Variables -------------------------------------------------------------------------------------------------
 
 binding_value <- function(cx, binding) {
-  if (is.null(binding)) absent_value else if (binding$kind == "promise") force_promise(cx, binding) else resolve(cx, binding)
+  if (is.null(binding)) {
+    absent_value
+  } else {
+    if (binding$kind == "promise") force_promise(cx, binding) else resolve(cx, binding)
+  }
 }
 
 # The value of a name in the scopes around a frame.
@@ -129,7 +133,9 @@ unassigned_message <- function(name) sprintf("`%s` is used before it is assigned
 
 check_unfrozen <- function(cx) {
   if (cx$frame$is_frozen) {
-    refuse(cx, "This is in an argument of a function, which R evaluates late.", "Put it in a statement before the call.")
+    refuse(
+      cx, "This is in an argument of a function, which R evaluates late.", "Put it in a statement before the call."
+    )
   }
 }
 
@@ -245,7 +251,7 @@ may_be_function <- function(cx, binding) {
     if (any(vapply(sources, is_function_value, NA))) {
       return(TRUE)
     }
-    pending <- setdiff(Filter(is.environment, sources), seen)
+    pending <- all_but(unique(Filter(function(x) x$kind == "merge", sources)), seen)
   }
   FALSE
 }
@@ -295,7 +301,11 @@ match_arguments <- function(cx, formals, arguments) {
   matched <- tryCatch(match.call(definition, as.call(c(quote(f), positions)), FALSE), error = identity)
   if (inherits(matched, "error")) {
     takes <- if (length(formals)) toString(sprintf("`%s`", names(formals))) else "no arguments"
-    problem <- if (grepl("unused", conditionMessage(matched))) "There is an unused argument." else "The arguments do not match."
+    problem <- if (grepl("unused", conditionMessage(matched))) {
+      "There is an unused argument."
+    } else {
+      "The arguments do not match."
+    }
     refuse(cx, problem, sprintf("In a kernel, the function takes %s.", takes))
   }
   as.list(matched)[-1L]
@@ -430,7 +440,9 @@ bind_arguments <- function(cx, frame, arguments) {
     } else if (is_empty_argument(frame$formals[[name]])) {
       argument <- list(kind = "missing")
     } else {
-      argument <- list2env(list(frame = frame, block = frame$block, is_default = TRUE), new_promise(cx, frame$formals[[name]]))
+      argument <- list2env(
+        list(frame = frame, block = frame$block, is_default = TRUE), new_promise(cx, frame$formals[[name]])
+      )
     }
     variables[[name]] <- argument
   }

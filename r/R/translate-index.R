@@ -37,7 +37,9 @@ scalar_position <- function(cx, index, extent) {
 
 named_positions <- function(cx, text, names) {
   positions <- assume(cx, call("match", text, names))
-  if (anyNA(positions)) fail_here(cx, escape_percent(sprintf("there is no element named \"%s\".", text[is.na(positions)][1L])))
+  if (anyNA(positions)) {
+    fail_here(cx, escape_percent(sprintf("there is no element named \"%s\".", text[is.na(positions)][1L])))
+  }
   constant_value(cx, positions)
 }
 
@@ -70,7 +72,8 @@ is_dropping <- function(constant) length(constant) > 0L && isTRUE(all(constant <
 vector_selection <- function(cx, index, extent, is_strict) {
   selection <- list(count = index$length, picks = index$constant)
   is_inside <- if (!is.null(index$constant)) {
-    !is.null(extent$host) && isTRUE(all(index$constant >= 1)) && assume(cx, call("<=", max(index$constant, 0), extent$host))
+    !is.null(extent$host) && isTRUE(all(index$constant >= 1)) &&
+      assume(cx, call("<=", max(index$constant, 0), extent$host))
   } else {
     isTRUE(form_within(cx, probe(cx, index$element(new_counter(cx, index$length)))$value$linear, 1, extent$host))
   }
@@ -83,7 +86,9 @@ vector_selection <- function(cx, index, extent, is_strict) {
   selection$at <- function(k) {
     element <- index$element(k)
     if (!is.null(element$constant)) {
-      return(constant_scalar(if (isTRUE(element$constant <= .Machine$integer.max)) as.integer(element$constant) - 1L else -1L))
+      return(constant_scalar(
+        if (isTRUE(element$constant <= .Machine$integer.max)) as.integer(element$constant) - 1L else -1L
+      ))
     }
     if (!is.na(form_within(cx, element$linear, 1, extent$host))) {
       return(form_scalar(cx, add_forms(element$linear, list(offset = -1))))
@@ -101,7 +106,9 @@ check_positions <- function(cx, index, extent, is_strict) {
       return(scalar_position(cx, element, extent))
     }
     message <- "a computed vector of indices has %d. Only `x[-k]` drops elements."
-    fail_unless(cx, sprintf("(%s >= 1) | %s", element$code, is_na_code(element)), message, paste0("(long)", element$code))
+    fail_unless(
+      cx, sprintf("(%s >= 1) | %s", element$code, is_na_code(element)), message, paste0("(long)", element$code)
+    )
   }
   if (!isTRUE(index$is_monotone)) {
     return(for_elements(cx, index, check))
@@ -140,22 +147,36 @@ skipping_selection <- function(cx, dropped, extent) {
     if (identical(names(runs), "0")) return(position_arithmetic(cx, "+", k, length(dropped)))
     new_int(cx, paste(c(k$code, sprintf("%d * (%s >= %s)", runs, k$code, names(runs))), collapse = " + "))
   }
-  list(count = launch_extent(cx, call("-", extent$host, length(dropped))), at = at, picks = if (length(dropped)) -dropped else TRUE)
+  list(
+    count = launch_extent(cx, call("-", extent$host, length(dropped))), at = at,
+    picks = if (length(dropped)) -dropped else TRUE
+  )
 }
 
 dropping_one <- function(cx, dropped, extent) {
-  position <- scalar_position(cx, dropped, extent)
-  count <- position_arithmetic(cx, "-", extent, 1L)
-  if (is.null(count$constant)) {
-    count <- if (is.null(extent$host)) varying_length(count, extent$room) else launch_extent(cx, call("max", call("-", extent$host, 1L), 0L))
+  dropped <- without_shape(dropped)
+  if (isTRUE(form_within(cx, linear_form(dropped), -Inf, 0))) {
+    return(new_selection(cx, apply_rule(cx, "-", list(e1 = dropped)), extent, NULL, is_strict = TRUE))
   }
-  list(count = count, at = function(k) new_int(cx, sprintf("%1$s + (%1$s >= %2$s)", k$code, position$code)))
+  is_positive <- isTRUE(form_within(cx, linear_form(dropped), 1, Inf))
+  position <- scalar_position(cx, if (is_positive) dropped else apply_rule(cx, "abs", list(x = dropped)), extent)
+  skipping <- function(k) sprintf("%1$s + (%1$s >= %2$s)", k$code, position$code)
+  if (is_positive) {
+    return(list(count = shorter_length(cx, extent, 1L), at = function(k) new_int(cx, skipping(k))))
+  }
+  # The negative of a negative number picks one element.
+  count <- varying_length(new_int(cx, sprintf("%s > 0 ? %s - 1 : 1", dropped$code, extent$code)), room_of(extent))
+  list(
+    count = count, at = function(k) new_int(cx, sprintf("%s > 0 ? %s : %s", dropped$code, skipping(k), position$code))
+  )
 }
 
 dropping_many <- function(cx, dropped, extent) {
   dropped <- repeatable(cx, dropped)
   # R keeps nothing for an empty index, negated or not.
-  is_kept <- materialise(cx, filled_vector(cx, new_scalar(cx, "logical", paste(dropped$length$code, "> 0"), FALSE), extent))
+  is_kept <- materialise(
+    cx, filled_vector(cx, new_scalar(cx, "logical", paste(dropped$length$code, "> 0"), FALSE), extent)
+  )
   for_elements(cx, dropped, function(element) {
     store_element(cx, is_kept$storage, scalar_position(cx, element, extent), constant_scalar(FALSE))
   })
@@ -190,7 +211,8 @@ picked_names <- function(names, selection) {
 }
 
 check_vector_index <- function(cx, x, index) {
-  if (!is.null(x$dim) && length(index$dim) == 2L && index$type != "logical" && assume(cx, call("==", c(index$dim[[2L]]$host, -1L)[[1L]], length(x$dim)))) {
+  is_matrix <- length(index$dim) == 2L && index$type != "logical"
+  if (is_matrix && !is.null(x$dim) && same_length(cx, index$dim[[2L]], constant_scalar(length(x$dim)))) {
     refuse(cx, "A matrix cannot be the index of an array.", "Give an index for each axis, as in `x[k[i, 1], k[i, 2]]`.")
   }
 }
@@ -201,7 +223,9 @@ select_from_vector <- function(cx, x, index) {
   }
   check_vector_index(cx, x, index)
   if (identical(index$type, "logical")) {
-    if (is.null(index$constant) || is.null(x$length$constant) || anyNA(index$constant)) return(mask_vector(cx, x, index))
+    if (is.null(index$constant) || is.null(x$length$constant) || anyNA(index$constant)) {
+      return(mask_vector(cx, x, index))
+    }
     index <- as_vector(cx, constant_value(cx, seq_len(x$length$constant)[index$constant]))
   }
   selection <- new_selection(cx, index, x$length, x$names, is_strict = FALSE)
@@ -291,7 +315,9 @@ is_one <- function(cx, n) !is.null(n$host) && assume(cx, call("==", n$host, 1L))
 list_key <- function(cx, index) known_value(cx, simplify_vector(cx, index), "The index of a list")
 
 list_element <- function(cx, x, key, operator = "[[") {
-  if (x$kind != "list") refuse(cx, sprintf("`%s` needs a list, and is given a value that is %s.", operator, describe_kind(x)))
+  if (x$kind != "list") {
+    refuse(cx, sprintf("`%s` needs a list, and is given a value that is %s.", operator, describe_kind(x)))
+  }
   if (is.numeric(key) && !assume(cx, bquote(.(key) >= 1 && .(key) <= .(list_length(x))))) {
     fail_here(cx, "the index is out of bounds.")
   }
@@ -309,14 +335,20 @@ checked_input <- function(cx, value) {
   value
 }
 
-advice_on_inputs <- "Kernels take doubles, integers, logicals and factors. Convert it outside the function, as by as.numeric()."
+advice_on_inputs <-
+  "Kernels take doubles, integers, logicals and factors. Convert it outside the function, as by as.numeric()."
 
 select_from_list <- function(cx, x, indices) {
   if (!isTRUE(x$is_data_frame) || length(indices) != 2L || !indices[[2L]]$kind %in% c("text", "scalar")) {
-    refuse(cx, "Only one element or column of a list can be taken.", "Use `x$name` or `x[[k]]`, or a matrix from as.matrix().")
+    refuse(
+      cx, "Only one element or column of a list can be taken.",
+      "Use `x$name` or `x[[k]]`, or a matrix from as.matrix()."
+    )
   }
   key <- list_key(cx, indices[[2L]])
-  if (length(key) != 1L || is.numeric(key) && key < 0) refuse(cx, "Only one column can be taken.", "Use a matrix from as.matrix().")
+  if (length(key) != 1L || is.numeric(key) && key < 0) {
+    refuse(cx, "Only one column can be taken.", "Use a matrix from as.matrix().")
+  }
   column <- list_element(cx, x, key)
   if (column$kind == "null") fail_here(cx, "undefined columns selected.")
   select_from_vector(cx, as_vector(cx, column), indices[[1L]])
@@ -329,7 +361,7 @@ translate_subset <- function(cx, x, ..., drop = constant_scalar(TRUE)) {
   }
   x <- as_vector(cx, x)
   if (length(indices) > 1L) {
-    select_from_array(cx, x, indices, isTRUE(known_value(cx, drop, "`drop`") != 0))
+    select_from_array(cx, x, indices, is_set(cx, drop, "`drop`"))
   } else if (length(indices)) {
     select_from_vector(cx, x, indices[[1L]])
   } else {

@@ -32,6 +32,9 @@ assume <- function(cx, host) {
   if (!is.language(host)) {
     return(host)
   }
+  if (!length(all.vars(host))) {
+    return(eval(host, cx$host))
+  }
   key <- host_key(host)
   if (is.null(cx$steps[[key]])) cx$steps[[key]] <- list(host = host, assumed = eval(host, cx$host))
   cx$steps[[key]]$assumed
@@ -47,6 +50,9 @@ known_value <- function(cx, x, what) {
   }
   assume(cx, x$host)
 }
+
+# Whether a flag, which may not have been given, is TRUE.
+is_set <- function(cx, flag, what) !is.null(flag) && isTRUE(known_value(cx, flag, what) != 0)
 
 # Parameters ------------------------------------------------------------------------------------------------
 

@@ -1,7 +1,10 @@
 # Element-wise rules, applied to scalars and lifted over vectors with R's recycling.
 
 # Whose results the host can compute, for lengths and bounds.
-host_rules <- c("+", "-", "*", "/", "^", "%%", "%/%", "floor", "ceiling", "round", "trunc", "abs", "sqrt", "!", "as.integer", "as.numeric", "as.double")
+host_rules <- c(
+  "+", "-", "*", "/", "^", "%%", "%/%", "!",
+  "floor", "ceiling", "round", "trunc", "abs", "sqrt", "as.integer", "as.numeric", "as.double"
+)
 
 attribute_dropping_rules <- c("as.integer", "as.numeric", "as.double", "as.logical")
 
@@ -13,7 +16,9 @@ fold_constants <- function(cx, name, arguments) {
   if (!length(constants) || any(vapply(constants, is.null, NA))) {
     return(NULL)
   }
-  if (is.primitive(builtin_function(name)) && name %in% names(elementwise_rules)) constants <- in_formal_order(name, constants)
+  if (is.primitive(builtin_function(name)) && name %in% names(elementwise_rules)) {
+    constants <- in_formal_order(name, constants)
+  }
   result <- tryCatch(do.call(builtin_function(name), constants), warning = function(w) NULL, error = function(e) NULL)
   if (typeof(result) %in% scalar_types) constant_value(cx, result)
 }
@@ -36,7 +41,9 @@ apply_rule <- function(cx, name, arguments) {
   if (!is.null(folded)) {
     return(folded)
   }
-  key <- paste(name, toString(paste(names(arguments), lapply(arguments, `[[`, "type"), lapply(arguments, `[[`, "code"))))
+  key <- paste(
+    name, toString(paste(names(arguments), lapply(arguments, `[[`, "type"), lapply(arguments, `[[`, "code")))
+  )
   remember(cx, key, with_facts(compute(), name, arguments))
 }
 
@@ -51,6 +58,8 @@ with_facts <- function(result, name, arguments) {
     if (is_short(host)) result$host <- if (can_warn) call("suppressWarnings", host) else host
   } else if (name %in% c("+", "-", "*") && length(arguments) == 2L) {
     result$linear <- combine_forms(name, arguments$e1, arguments$e2)
+  } else if (name == "-") {
+    result$linear <- combine_forms("-", constant_scalar(0L), arguments[[1L]])
   } else if (name %in% c("as.integer", "as.numeric", "as.double")) {
     result$linear <- arguments[[1L]]$linear
   }
@@ -73,7 +82,11 @@ numeric_operands <- function(cx, name, arguments) {
     is_same <- length(levels) == 1L || all(lengths(levels) > 0L) && assume(cx, as.call(c(quote(identical), levels)))
     if (is_same && !is.null(levels[[1L]])) {
       return(lapply(arguments, function(x) {
-        if (x$kind == "text") launch_scalar(cx, "integer", call("match", x$text, levels[[1L]], 0L), FALSE) else `[[<-`(x, "levels", NULL)
+        if (x$kind == "text") {
+          launch_scalar(cx, "integer", call("match", x$text, levels[[1L]], 0L), FALSE)
+        } else {
+          `[[<-`(x, "levels", NULL)
+        }
       }))
     }
   }
@@ -184,7 +197,9 @@ recycled_length <- function(cx, vectors, warns) {
       host <- call("longest_length", length$host, other$host)
       launch_extent(cx, if (is.null(length$constant) || is.null(other$constant)) host else eval(host))
     } else {
-      varying_length(new_int(cx, sprintf("min(%1$s, %2$s) ? max(%1$s, %2$s) : 0", length$code, other$code)), joint_room(pair))
+      varying_length(
+        new_int(cx, sprintf("min(%1$s, %2$s) ? max(%1$s, %2$s) : 0", length$code, other$code)), joint_room(pair)
+      )
     }
     if (warns) {
       is_ragged <- sprintf("%1$s %% max(min(%2$s, %3$s), 1) != 0", length$code, pair[[1L]]$code, pair[[2L]]$code)
@@ -213,7 +228,11 @@ draw_count <- function(cx, n) {
     return(as_count(cx, n, "The number of draws"))
   }
   n <- as_vector(cx, n)
-  if (!is.null(n$length$host) && assume(cx, call("!=", n$length$host, 1L))) n$length else as_count(cx, n, "The number of draws")
+  if (!is.null(n$length$host) && assume(cx, call("!=", n$length$host, 1L))) {
+    n$length
+  } else {
+    as_count(cx, n, "The number of draws")
+  }
 }
 
 lift_draws <- function(cx, name, arguments) {

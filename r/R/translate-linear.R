@@ -33,7 +33,8 @@ linear_form <- function(x) {
   if (is.null(x$host)) {
     return(x$linear)
   }
-  list(offset = host_double(x$host), terms = list(), whole = if (!isTRUE(x$is_extent)) list(x$host))
+  is_whole <- isTRUE(x$is_extent) || isTRUE(x$constant == trunc(c(x$constant, 0)[1L]))
+  list(offset = host_double(x$host), terms = list(), whole = if (!is_whole) list(x$host))
 }
 
 scale_form <- function(form, by) {

@@ -99,7 +99,9 @@ common_shape <- function(cx, merge, leaves) {
 }
 
 # Names, like types, are promoted: those of any path are those of all. Written names come before an input's.
-common_names <- function(candidates) c(Filter(is.character, candidates), Filter(is.language, candidates), list(NULL))[[1L]]
+common_names <- function(candidates) {
+  c(Filter(is.character, candidates), Filter(is.language, candidates), list(NULL))[[1L]]
+}
 
 only_value <- function(cx, merge, values) {
   values <- unique(lapply(values, function(x) `[[<-`(x, "defined", NULL)))
@@ -203,7 +205,8 @@ declare_merged <- function(cx, merge, shape, leaves) {
 merged_storage <- function(cx, merge, shape, leaves) {
   owner <- if (!is.null(merge$name)) owner_name(merge$frame, merge$name)
   fits <- function(x) {
-    !is.null(owner) && identical(x$storage$owner, owner) && x$type == shape$type && identical(x$storage$room, shape$room)
+    !is.null(owner) && identical(x$storage$owner, owner) && x$type == shape$type &&
+      identical(x$storage$room, shape$room)
   }
   kept <- Find(fits, leaves)
   if (is.null(shape$room)) {

@@ -1,7 +1,9 @@
 # The functions of weft_kernel(): ids and sizes, local memory, barriers, atomics and output.
 
 check_in_kernel <- function(cx) {
-  if (cx$kind != "kernel") refuse(cx, "This works only in weft_kernel().", "Use the function's arguments and its value.")
+  if (cx$kind != "kernel") {
+    refuse(cx, "This works only in weft_kernel().", "Use the function's arguments and its value.")
+  }
 }
 
 # Arguments -------------------------------------------------------------------------------------------------
@@ -25,8 +27,8 @@ label_arguments <- function(cx, fun, arguments) {
 
 # If the variable is an argument of the kernel that was taken to be read only, the translation starts again.
 note_write <- function(cx, name, x) {
-  is_argument <- !is.null(x$argument) && name %in% names(cx$frame$formals) || isTRUE(x$argument > 0L) && is.null(cx$frame$variables[[name]])
-  if (is_argument && !is_reference(x) && !x$argument %in% cx$written) {
+  is_copy <- !name %in% names(cx$frame$formals) && !is.null(cx$frame$variables[[name]])
+  if (!is.null(x$argument) && !is_copy && !is_reference(x) && !x$argument %in% cx$written) {
     stop(errorCondition("", argument = x$argument, class = "weft_new_write"))
   }
 }
@@ -38,13 +40,18 @@ shared_code <- function(cx, storage, value) {
     if (!identical(storage$dtype, "f32")) return(code)
     return(sprintf("isnan(%1$s) & ((uint)as_ulong(%1$s) == 1954) ? as_float(%2$s) : (float)%1$s", code, float_na_bits))
   }
-  limits <- switch(c(storage$dtype, "i32")[1L], i8 = c(-128, 127), u8 = c(0, 255), i16 = c(-32768, 32767), u16 = c(0, 65535))
+  limits <- switch(
+    c(storage$dtype, "i32")[1L], i8 = c(-128, 127), u8 = c(0, 255), i16 = c(-32768, 32767), u16 = c(0, 65535)
+  )
   if (storage$type == "logical") limits <- 0:1
   holds_na <- is.null(storage$dtype) || storage$dtype == "i32"
   if (value$type == "double" || !is.null(limits) && (value$type != "logical" || !holds_na)) {
     if (is.null(limits)) limits <- c(-1, 1) * .Machine$integer.max
     fits <- sprintf("(%1$s >= %2$.0f) & (%1$s <= %3$.0f) & (%1$s == (int)%1$s)", value$code, limits[1L], limits[2L])
-    message <- sprintf("the value does not fit a vector of %s. Pass one of doubles.", if (holds_na) paste0(storage$type, "s") else storage$dtype)
+    message <- sprintf(
+      "the value does not fit a vector of %s. Pass one of doubles.",
+      if (holds_na) paste0(storage$type, "s") else storage$dtype
+    )
     fail_unless(cx, if (holds_na) sprintf("(%s) | %s", fits, is_na_code(value)) else fits, message)
   }
   if (value$type == "double") sprintf("isnan(%1$s) ? INT_MIN : (int)%1$s", value$code) else value$code
@@ -57,7 +64,9 @@ group_extent <- function(cx, axis) {
   constant_scalar(as.integer(assume(cx, bquote(group[[.(axis)]]))))
 }
 
-group_count <- function(cx, axis) launch_extent(cx, bquote(ceiling(range[[.(axis)]] / .(group_extent(cx, axis)$constant))))
+group_count <- function(cx, axis) {
+  launch_extent(cx, bquote(ceiling(range[[.(axis)]] / .(group_extent(cx, axis)$constant))))
+}
 
 hardware_position <- function(cx, name, axis, extent) {
   counter_scalar(new_int(cx, sprintf("(int)%s(%d)", name, axis - 1L))$code, extent$host)
@@ -65,7 +74,7 @@ hardware_position <- function(cx, name, axis, extent) {
 
 # For each scope: the number of places along an axis, and the item's own from 0.
 model_scopes <- list(
-  global = list(extent = function(cx, axis) range_extent(cx, axis), position = function(cx, axis) item_position(cx, axis)),
+  global = list(extent = range_extent, position = item_position),
   local = list(extent = group_extent, position = function(cx, axis) {
     if (axis > 3L) constant_scalar(0L) else hardware_position(cx, "get_local_id", axis, group_extent(cx, axis))
   }),
@@ -86,7 +95,9 @@ axes_meant <- function(cx, axis) {
   if (axis <= cx$rank) as.integer(axis)
 }
 
-total_extent <- function(cx, extents) Reduce(function(a, b) combine_lengths(cx, "*", a, b), extents[-1L], c(extents, list(constant_scalar(1L)))[[1L]])
+total_extent <- function(cx, extents) {
+  if (length(extents)) Reduce(function(a, b) combine_lengths(cx, "*", a, b), extents) else constant_scalar(1L)
+}
 
 size_builtin <- function(scope) {
   function(cx, axis = NULL) total_extent(cx, lapply(axes_meant(cx, axis), model_scopes[[scope]]$extent, cx = cx))
@@ -131,7 +142,9 @@ update_target <- function(cx, target) {
   variable <- if (is_indexed) target[[2L]] else target
   x <- if (is.symbol(variable)) read_variable(cx, as.character(variable)) else null_value
   if (is_number(x)) note_write(cx, as.character(variable), x)
-  if (!is_reference(x)) refuse(cx, "The target must be an argument of the kernel or a local_array(), or elements of one.")
+  if (!is_reference(x)) {
+    refuse(cx, "The target must be an argument of the kernel or a local_array(), or elements of one.")
+  }
   list(storage = x$storage, selection = target_selection(cx, x, if (is_indexed) target_indices(cx, target) else list()))
 }
 

@@ -3,7 +3,7 @@
 
 refuse_recursion <- function(cx) {
   refuse(
-    cx, "A function that calls itself must be defined outside the kernel, give one number, and make no vector for itself.",
+    cx, "A function that calls itself must be defined outside the kernel, and take and give single numbers.",
     "Write it as a loop."
   )
 }
@@ -49,7 +49,9 @@ call_recursively <- function(cx, fun, arguments) {
 }
 
 new_routine <- function(cx, fun, values, key) {
-  routine <- list2env(list(key = key, name = new_name(cx, "routine"), type = "logical", draws = 1L), parent = emptyenv())
+  routine <- list2env(
+    list(key = key, name = new_name(cx, "routine"), type = "logical", draws = 1L), parent = emptyenv()
+  )
   for (k in which(vapply(values, function(x) x$kind == "scalar", NA))) {
     values[[k]] <- with_shape(scalar(values[[k]]$type, new_name(cx)), values[[k]], "levels")
     routine$formals <- c(routine$formals, paste("const", c_type(values[[k]]$type), values[[k]]$code))

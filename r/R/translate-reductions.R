@@ -4,7 +4,7 @@ numeric_parts <- function(cx, values) lapply(Filter(function(x) x$kind != "null"
 
 parts_type <- function(parts) common_type(c("integer", vapply(parts, `[[`, "", "type")))
 
-drops_na <- function(cx, flag) !is.null(flag) && isTRUE(known_value(cx, flag, "`na.rm`") != 0)
+drops_na <- function(cx, flag) is_set(cx, flag, "`na.rm`")
 
 # Calls `body` with each element of the parts, as a type.
 for_parts <- function(cx, parts, type, drop_na, body) {
@@ -37,7 +37,9 @@ reduce_sum <- function(cx, parts, drop_na) {
   })
   if (!is_count) {
     overflows <- sprintf("(%1$s > INT_MAX | %1$s < -INT_MAX)", total)
-    fail_unless(cx, sprintf("%s | !%s", has_na, overflows), "the sum is too large for an integer. Use sum(as.numeric(.)).")
+    fail_unless(
+      cx, sprintf("%s | !%s", has_na, overflows), "the sum is too large for an integer. Use sum(as.numeric(.))."
+    )
   }
   new_scalar(cx, "integer", sprintf("%s ? INT_MIN : (int)%s", has_na, total))
 }
@@ -87,7 +89,9 @@ reduce_extreme <- function(cx, parts, drop_na, order) {
   }
   value <- new_scalar(cx, type, best, maybe_na)
   hosts <- lapply(parts, `[[`, "host")
-  if (length(parts) && all(lengths(hosts)) && !drop_na) value$host <- as.call(c(if (order == "<") quote(min) else quote(max), hosts))
+  if (length(parts) && all(lengths(hosts)) && !drop_na) {
+    value$host <- as.call(c(if (order == "<") quote(min) else quote(max), hosts))
+  }
   value
 }
 
@@ -127,7 +131,9 @@ position_of_extreme <- function(order) {
     for_each(cx, x$length, function(k) {
       element <- as_type(cx, x$element(k), "double")
       is_better <- sprintf("(%s %s %s) | ((%s < 0) & !%s)", element$code, order, best, position, is_na_code(element))
-      emit_braces(cx, sprintf("if (%s)", is_better), emit(cx, sprintf("%s = %s, %s = %s;", best, element$code, position, k$code)))
+      emit_braces(
+        cx, sprintf("if (%s)", is_better), emit(cx, sprintf("%s = %s, %s = %s;", best, element$code, position, k$code))
+      )
     })
     fail_unless(cx, paste(position, ">= 0"), "there is no element that is not NA.")
     position_arithmetic(cx, "+", counter_scalar(position, x$length$host), 1L)
@@ -149,7 +155,9 @@ reduce_variance <- function(cx, x, na.rm = NULL) { # nolint: object_name_linter.
 }
 
 check_plain_vector <- function(cx, x) {
-  if (!is.null(check_numeric(cx, x)$dim)) refuse(cx, "Kernels have this for vectors only.", "Take a column, as `x[, j]`.")
+  if (!is.null(check_numeric(cx, x)$dim)) {
+    refuse(cx, "Kernels have this for vectors only.", "Take a column, as `x[, j]`.")
+  }
   x
 }
 
@@ -185,7 +193,9 @@ cumulative <- function(step, least_type) {
     for_each(cx, x$length, function(k) {
       if (identical(k$constant, 0L)) return()
       emit_braces(cx, sprintf("if (%s > 0)", k$code), {
-        store_element(cx, result$storage, k, step(cx, result$element(position_arithmetic(cx, "-", k, 1L)), result$element(k)))
+        store_element(
+          cx, result$storage, k, step(cx, result$element(position_arithmetic(cx, "-", k, 1L)), result$element(k))
+        )
       })
     })
     with_shape(result, list(names = x$names))
@@ -230,9 +240,14 @@ sorted_vector <- function(cx, x, is_decreasing = FALSE) {
 reduce_median <- function(cx, x, na.rm = NULL) { # nolint: object_name_linter.
   sorted <- sorted_vector(cx, check_numeric(cx, x))
   count <- sorted$length$code
-  middle <- function(offset) as_type(cx, sorted$element(new_int(cx, sprintf("(%s - %d) / 2", count, offset))), "double")$code
+  middle <- function(offset) {
+    as_type(cx, sorted$element(new_int(cx, sprintf("(%s - %d) / 2", count, offset))), "double")$code
+  }
   is_defined <- paste(c(paste(count, "> 0"), if (!drops_na(cx, na.rm)) paste0("!", sorted$has_na)), collapse = " & ")
-  choose_scalar(cx, "double", is_defined, new_scalar(cx, "double", sprintf("%s / 2 + %s / 2", middle(1L), middle(0L))), na_scalar("double"))
+  choose_scalar(
+    cx, "double", is_defined, new_scalar(cx, "double", sprintf("%s / 2 + %s / 2", middle(1L), middle(0L))),
+    na_scalar("double")
+  )
 }
 
 reduction_builtins <- list(
@@ -259,8 +274,8 @@ reduction_builtins <- list(
   cov = function(cx, x, y) reduce_covariance(cx, x, y, is_scaled = FALSE),
   cor = function(cx, x, y) reduce_covariance(cx, x, y, is_scaled = TRUE),
   median = reduce_median,
-  sort = function(cx, x, decreasing = constant_scalar(FALSE)) {
-    sorted_vector(cx, check_numeric(cx, x), isTRUE(known_value(cx, decreasing, "`decreasing`") != 0))
+  sort = function(cx, x, decreasing = NULL) {
+    sorted_vector(cx, check_numeric(cx, x), is_set(cx, decreasing, "`decreasing`"))
   },
   which.min = position_of_extreme("<"),
   which.max = position_of_extreme(">"),

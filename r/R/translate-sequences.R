@@ -9,7 +9,9 @@ stepping_vector <- function(cx, from, step, length) {
   force(step)
   value <- new_vector(cx, "integer", length, function(k) {
     is_down <- identical(step$constant, -1L)
-    element <- position_arithmetic(cx, if (is_down) "-" else "+", from, if (is_down) k else position_arithmetic(cx, "*", k, step))
+    element <- position_arithmetic(
+      cx, if (is_down) "-" else "+", from, if (is_down) k else position_arithmetic(cx, "*", k, step)
+    )
     if (identical(c(from$constant, step$constant), c(1L, 1L))) element$within <- length$host
     element
   })
@@ -40,7 +42,9 @@ translate_colon <- function(cx, from, to) {
       length <- call("colon_length", from$host, to$host)
       if (!is.null(from$constant) && !is.null(to$constant)) length <- eval(length)
       if (isTRUE(from$constant == 1) && step == 1L && isTRUE(to$is_extent)) length <- to$host
-      start <- launch_scalar(cx, "integer", if (is.language(from$host)) call("as.integer", from$host) else from$host, FALSE)
+      start <- launch_scalar(
+        cx, "integer", if (is.language(from$host)) call("as.integer", from$host) else from$host, FALSE
+      )
       return(stepping_vector(cx, start, constant_scalar(step), launch_extent(cx, length)))
     }
     if (assume(cx, bquote(isTRUE(.(from$host) %% 1 != 0 && abs(.(to$host) - .(from$host)) < 1e9)))) {
@@ -53,7 +57,9 @@ translate_colon <- function(cx, from, to) {
     for (step in c(1L, -1L)) {
       length <- if (!is.null(span)) add_forms(scale_form(span, as.double(step)), list(offset = 1))
       if (isTRUE(form_within(cx, length, 1, Inf))) {
-        return(stepping_vector(cx, form_scalar(cx, linear_form(from)), constant_scalar(step), length_of_form(cx, length)))
+        return(stepping_vector(
+          cx, form_scalar(cx, linear_form(from)), constant_scalar(step), length_of_form(cx, length)
+        ))
       }
     }
   }
@@ -63,9 +69,12 @@ translate_colon <- function(cx, from, to) {
 varying_range <- function(cx, from, to, span) {
   a <- as_type(cx, from, "double")$code
   b <- as_type(cx, to, "double")$code
-  fail_unless(cx, sprintf("fabs(%1$s) < INT_MAX & fabs(%2$s) < INT_MAX & fabs(%2$s - %1$s) < INT_MAX - 1", a, b), "an end is NA or too large.")
+  fits <- sprintf("fabs(%1$s) < INT_MAX & fabs(%2$s) < INT_MAX & fabs(%2$s - %1$s) < INT_MAX - 1", a, b)
+  fail_unless(cx, fits, "an end is NA or too large.")
   if (from$type == "double") {
-    fail_unless(cx, sprintf("%1$s == trunc(%1$s)", a), "the range starts at a fraction. Add that to a range of whole numbers.")
+    fail_unless(
+      cx, sprintf("%1$s == trunc(%1$s)", a), "the range starts at a fraction. Add that to a range of whole numbers."
+    )
   }
   length <- new_int(cx, sprintf("(int)(fabs(%s - %s) + 1 + %a)", b, a, colon_fuzz))
   room <- if (!is.na(form_within(cx, span, 1, NULL))) list(bquote(max(abs(.(form_bounds_host(span)))) + 1))
@@ -79,7 +88,8 @@ arithmetic_sequence <- function(cx, from, by, length, finish = function(element,
   new_vector(cx, common_type(c(from$type, by$type, "integer")), length, element)
 }
 
-translate_seq <- function(cx, from = NULL, to = NULL, by = NULL, length.out = NULL, along.with = NULL) { # nolint: object_name_linter.
+translate_seq <- function(cx, from = NULL, to = NULL, by = NULL,
+                          length.out = NULL, along.with = NULL) { # nolint: object_name_linter.
   given <- Filter(Negate(is.null), list(from = from, to = to, by = by, length.out = length.out))
   constants <- lapply(given, function(x) if (x$kind == "scalar") x$constant)
   if (is.null(along.with) && length(given) > 2L && all(lengths(constants))) {
@@ -87,16 +97,21 @@ translate_seq <- function(cx, from = NULL, to = NULL, by = NULL, length.out = NU
     values <- if (isTRUE(is_short)) tryCatch(do.call(seq, constants), error = function(e) NULL)
     if (!is.null(values)) return(constant_value(cx, values))
   }
-  if (identical(names(given), "from") && is.null(along.with) && from$kind != "scalar" && !is_one(cx, length_of(cx, from))) {
+  is_alone <- identical(names(given), "from") && is.null(along.with)
+  if (is_alone && from$kind != "scalar" && !is_one(cx, length_of(cx, from))) {
     return(counting_vector(cx, length_of(cx, from)))
   }
   given <- lapply(given, as_scalar, cx = cx, what = "Each argument")
   if (!is.null(along.with) || !is.null(length.out)) {
-    length <- if (is.null(along.with)) as_count(cx, apply_rule(cx, "ceiling", list(x = given$length.out))) else length_of(cx, along.with)
+    length <- if (is.null(along.with)) {
+      as_count(cx, apply_rule(cx, "ceiling", list(x = given$length.out)))
+    } else {
+      length_of(cx, along.with)
+    }
     return(sequence_of_length(cx, given$from, given$to, given$by, length))
   }
   one <- constant_scalar(1L)
-  if (identical(names(given), "from")) {
+  if (is_alone) {
     return(translate_colon(cx, one, given$from))
   }
   given <- utils::modifyList(list(from = one, to = one)[setdiff(c("from", "to"), names(given))], given)
@@ -127,7 +142,9 @@ sequence_of_length <- function(cx, from, to, by, length) {
   last <- position_arithmetic(cx, "-", length, 1L)
   if (is.null(from) || is.null(to)) {
     if (is.null(by)) by <- constant_scalar(1L)
-    if (is.null(from)) from <- if (is.null(to)) constant_scalar(1L) else operate_on(cx, "-", to, operate_on(cx, "*", last, by))
+    if (is.null(from)) {
+      from <- if (is.null(to)) constant_scalar(1L) else operate_on(cx, "-", to, operate_on(cx, "*", last, by))
+    }
     return(arithmetic_sequence(cx, from, by, length))
   }
   if (!is.null(by)) refuse(cx, "It has too many arguments.")
@@ -151,7 +168,7 @@ draw_position <- function(cx, n) {
 # `size` of the numbers from 1 to the length `n`.
 sample_indices <- function(cx, n, size, replace, prob) {
   size <- if (is.null(size)) n else as_count(cx, size, "The size")
-  replace <- !is.null(replace) && isTRUE(known_value(cx, replace, "`replace`") != 0) || identical(size$constant, 1L)
+  replace <- is_set(cx, replace, "`replace`") || identical(size$constant, 1L)
   if (is.null(n$host) || assume(cx, call("==", n$host, 0L))) {
     fail_unless(cx, sprintf("(%s > 0) | (%s == 0)", n$code, size$code), "there is nothing to sample from.")
   }
@@ -188,7 +205,9 @@ weighted_draw <- function(cx, n, prob) {
 
 # Fisher and Yates.
 shuffled_indices <- function(cx, n, size) {
-  fail_unless(cx, paste(size$code, "<=", n$code), "cannot take a sample larger than the population when 'replace = FALSE'.")
+  fail_unless(
+    cx, paste(size$code, "<=", n$code), "cannot take a sample larger than the population when 'replace = FALSE'."
+  )
   pool <- materialise(cx, counting_vector(cx, n))
   for_each(cx, size, function(k) {
     left <- new_int(cx, paste(n$code, "-", k$code))

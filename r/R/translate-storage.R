@@ -30,7 +30,7 @@ new_array <- function(cx, type, room, owner = NULL) {
 float_na_bits <- "0x7ff007a2"
 
 load_element <- function(cx, storage, k) {
-  cx$loaded <- union(cx$loaded, list(storage))
+  cx$loaded <- unique(c(cx$loaded, storage))
   # Like a draw, such a load cannot be moved or repeated.
   if (isTRUE(storage$shared)) cx$draws <- cx$draws + 1L
   while (!is.null(storage$stand_in)) storage <- storage$stand_in
@@ -103,10 +103,14 @@ detach_from <- function(cx, x, storages) {
   } else {
     x$element <- over_copies(x$element)
   }
-  x$reads <- setdiff(x$reads, storages)
+  x$reads <- all_but(x$reads, storages)
+  x$negation_of <- NULL
   if (x$kind == "filtered") x$source$reads <- x$reads
   x
 }
+
+# setdiff() cannot tell environments apart.
+all_but <- function(environments, others) Filter(function(x) !any(vapply(others, identical, NA, x)), environments)
 
 is_reference <- function(x) isTRUE(x$storage$shared)
 

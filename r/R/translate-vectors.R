@@ -124,7 +124,9 @@ select_item <- function(cx, items, k) {
   }
   codes <- vapply(items, `[[`, "", "code")
   last <- length(codes)
-  chain <- paste0(paste0(k$code, " == ", seq_len(last - 1L) - 1L, " ? ", codes[-last], " : ", collapse = ""), codes[last])
+  chain <- paste(
+    c(sprintf("%s == %d ? %s :", k$code, seq_len(last - 1L) - 1L, codes[-last]), codes[last]), collapse = " "
+  )
   new_scalar(cx, items[[1L]]$type, chain, any(vapply(items, `[[`, NA, "maybe_na")))
 }
 
@@ -208,6 +210,15 @@ combine_lengths <- function(cx, operator, a, b) {
     return(launch_extent(cx, room))
   }
   varying_length(position_arithmetic(cx, operator, a, b), list(room))
+}
+
+# A length less a constant, or else zero.
+shorter_length <- function(cx, length, by) {
+  if (is.null(length$host)) {
+    return(varying_length(new_int(cx, sprintf("max(%s - %d, 0)", length$code, by)), length$room))
+  }
+  host <- bquote(max(.(length$host) - .(by), 0L))
+  launch_extent(cx, if (is.null(length$constant)) host else eval(host))
 }
 
 is_count <- function(n) isTRUE(n >= 0 && n <= .Machine$integer.max)

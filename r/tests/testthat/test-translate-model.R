@@ -2,7 +2,9 @@
 
 test_that("ids and sizes count from 1, at any rank", {
   ids <- weft_kernel(function(out) {
-    out[, global_id()] <- c(global_id(2), global_id(4), local_id(), group_id(1), global_size(), local_size(1), num_groups())
+    out[, global_id()] <- c(
+      global_id(2), global_id(4), local_id(), group_id(1), global_size(), local_size(1), num_groups()
+    )
   })
   grid <- expand.grid(a = 1:3, b = 1:2, c = 1:2, d = 1:2)
   expected <- with(grid, rbind(b, d, (a - 1) %% 2 + 2 * b - 1, (a + 1) %/% 2, 24, 2, 8, deparse.level = 0))

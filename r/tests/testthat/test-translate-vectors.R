@@ -15,7 +15,8 @@ test_that("vectors, arrays and lists are indexed from 1", {
   expect_like_sapply(
     x[i + 1], x[i + 0.7], x[[i]], x[k], x[2 * i - i], x[group[i]], m[i, 2], m[i], m[[i, k]], cube[2, 3, i], m[i, ],
     m[, 2] * i, m[2:3, c(1, 3)], cube[1, , i], dim(m[i, , drop = FALSE]), x[2:4], x[-1], x[-c(2, 3, 5)], x[-(1:2)],
-    x[-i], sum(x[-c(i, 6)]), x[i + 0:2], x[i:(i + 2)], x[counts], x[5:8], x[c(0, 2, 3)], sum(x[c(TRUE, FALSE)] * x[6:4]),
+    x[-i], x[-(i - 5)], sum(x[-ceiling(x[i])]), sum(x[-c(i, 6)]), x[i + 0:2],
+    x[i:(i + 2)], x[counts], x[5:8], x[c(0, 2, 3)], sum(x[c(TRUE, FALSE)] * x[6:4]),
     par[["sigma"]] * i, unname(par[c("nu", "mu")]), frame$height[i], frame[i, "height"], frame[["height"]][i],
     frame[i, 1], settings$inner$steps[i] * settings[["rate"]], settings$ra, is.null(settings$none),
     group[i] == "a", as.integer(frame$kind[i]), c(nrow(m), ncol(m), length(cube), nrow(frame), NROW(x), nlevels(group))
@@ -48,7 +49,8 @@ test_that("vectors are made as in R", {
   k <- 3
   expect_like_sapply(
     c(low = i, high = x[i]), c(a = x[1:2], i), c(TRUE, i), c(x, i), numeric(k), integer(2), rep(i, k),
-    rep(c(i, 2), times = 2, each = 2), rep_len(x, 8), rep(1:2, c(2, 1)), rev(x * i), diff(x), seq(0, 1, by = 0.25),
+    rep(c(i, 2), times = 2, each = 2), rep_len(x, 8), rep(1:2, c(2, 1)), rev(x * i), diff(x),
+    head(x, -1), tail(x, k), sum(tail(x, i)), seq(0, 1, by = 0.25),
     seq(i, 10, length.out = 3), seq(1, k, by = 0.5), seq(x), 0.5:k, k:1, matrix(x, 2, byrow = TRUE), matrix(i, 2, 2),
     c(1, 2, NA, 4, 5, 6, 7, NaN, 9, Inf)[i + 2], c(i, 2, 3, 4, 5, 6, 7, 8, i, 10)[i + 6], x * 1:2, par * i,
     sapply(1:3, function(j) j * i), vapply(x, max, 0, i), t(m)[, i], array(x, c(1, 2, 3))[1, 2, 3]
@@ -109,6 +111,15 @@ test_that("local vectors are values", {
       sum(fitted)
     },
     {
+      a <- b <- numeric(3)
+      a[1] <- i
+      b[2] <- 2
+      fitted <- m %*% a + m %*% b
+      sums <- sapply(1:40, function(j) a[1] + b[2] * j)
+      a[1] <- b[2] <- 0
+      sum(fitted, sums)
+    },
+    {
       grid <- matrix(0, 2, 3)
       for (j in 1:3) grid[, j] <- c(i, j)
       grid[2, ] <- grid[1, ] + grid[2, ]
@@ -129,7 +140,8 @@ test_that("reductions know NA and emptiness", {
     sum(x * i, 1), sum(counts), sum(counts, na.rm = TRUE), sum(x > i), prod(x[1:i]), mean(x[seq_len(i - 1)]),
     mean(gaps, na.rm = TRUE), min(x, i), max(gaps[1:i]), max(counts[1:i]), min(counts[1:i]), range(gaps, na.rm = TRUE),
     any(gaps > i), all(gaps < i), all(gaps < i, na.rm = TRUE), anyNA(gaps[1:i]), var(x[1:i]), sd(gaps, na.rm = TRUE),
-    cor(x[1:4], m[, 3] - i), cov(x, x^i), which.max(gaps * (i - 2)), which.min(x), cumsum(counts), cumprod(x), cummax(gaps),
+    cor(x[1:4], m[, 3] - i), cov(x, x^i), which.max(gaps * (i - 2)), which.min(x),
+    cumsum(counts), cumprod(x), cummax(gaps),
     median(x[1:(i + 1)]), median(gaps[1:i]), sort(x * (i - 2.5)), sort(counts, decreasing = TRUE)[1:3],
     m %*% x[1:3], drop(m[i, ] %*% x[1:3]), x[1:4] %*% m, crossprod(m), tcrossprod(x[1:2]), rowSums(m), colMeans(m * i)
   )
@@ -148,7 +160,10 @@ test_that("each draw is made once", {
     sample(3, 2, TRUE, prob = c(0, 1, 0))
   )
   set.seed(1)
-  draws <- weft_map(50, function(i) `{`(z <- runif(100), c(mean(z), var(z), mean(sample(long, replace = TRUE)))), .device = "check")
+  draws <- weft_map(50, .device = "check", function(i) {
+    z <- runif(100)
+    c(mean(z), var(z), mean(sample(long, replace = TRUE)))
+  })
   expect_equal(rowMeans(draws) / c(0.5, 1 / 12, 50.5), rep(1, 3), tolerance = 0.03)
   expect_equal(sd(draws[1, ]), sqrt(1 / 1200), tolerance = 0.3)
 })

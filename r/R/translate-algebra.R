@@ -18,6 +18,7 @@ row_and_column <- function(cx, k, dim) {
 
 transposed <- function(cx, x) {
   x <- as_column(as_operand(cx, x))
+  x$dim <- firm_dim(cx, x, allow_promoted = identical(x$dim[[2L]]$constant, 1L))
   dim <- rev(x$dim)
   value <- new_vector(cx, x$type, x$length, from = list(x), function(k) {
     at <- row_and_column(cx, k, dim)
@@ -48,7 +49,7 @@ matrix_product <- function(cx, x, y) {
   y <- operands[[2L]]
   require_same_length(cx, x$dim[[2L]], y$dim[[1L]], "non-conformable arguments.")
   inner <- if (is.null(y$dim[[1L]]$constant)) x$dim[[2L]] else y$dim[[1L]]
-  dim <- list(x$dim[[1L]], y$dim[[2L]])
+  dim <- lapply(list(x$dim[[1L]], y$dim[[2L]]), plain_extent)
   if (!identical(dim[[2L]]$constant, 1L)) x <- reusable(cx, x)
   if (!identical(dim[[1L]]$constant, 1L)) y <- reusable(cx, y)
   length <- combine_lengths(cx, "*", dim[[1L]], dim[[2L]])
@@ -80,6 +81,7 @@ cross_product <- function(side) {
 margin_builtin <- function(axis, is_mean) {
   function(cx, x, na.rm = NULL) { # nolint: object_name_linter.
     if (length(check_numeric(cx, x)$dim) != 2L) refuse(cx, "`x` must be a matrix.")
+    x$dim <- firm_dim(cx, x, allow_promoted = TRUE)
     drop_na <- drops_na(cx, na.rm)
     value <- new_vector(cx, "double", x$dim[[axis]], from = list(x), computed = TRUE, function(k) {
       line <- new_vector(cx, x$type, x$dim[[3L - axis]], function(j) {

@@ -216,11 +216,13 @@ mapped_vector <- function(cx, x, fun, extra = list()) {
   }
   loaded <- cx$loaded
   cx$loaded <- list()
+  effects <- cx$effects
   trial <- probe(cx, element(new_counter(cx, x$length)))
   used <- list(reads = cx$loaded)
   cx$loaded <- unique(c(loaded, cx$loaded))
   draws <- trial$draws && "weft/random.h" %in% cx$headers
-  new_vector(cx, trial$value$type, x$length, element, list(x, used), computed = TRUE, once = draws)
+  value <- new_vector(cx, trial$value$type, x$length, element, list(x, used), computed = TRUE, once = draws)
+  if (cx$effects > effects) materialise(cx, value) else value
 }
 
 # nolint start: object_name_linter.
@@ -271,7 +273,7 @@ vector_builtins <- list(
   drop = translate_drop,
   which = translate_which,
   as.vector = function(cx, x) without_shape(check_numeric(cx, x)),
-  unname = function(cx, obj) with_shape(obj, list(), c("names", "labels")),
+  unname = function(cx, obj) with_shape(check_numeric(cx, obj, allow_factor = TRUE), list(), c("names", "labels")),
   sapply = translate_sapply,
   vapply = translate_vapply
 )
@@ -294,7 +296,7 @@ length_of <- function(cx, x) {
 }
 
 dim_of <- function(cx, x) {
-  if (isTRUE(x$is_data_frame)) lapply(c("nrow", "ncol"), function(f) launch_extent(cx, call(f, x$host))) else x$dim
+  if (isTRUE(x$is_data_frame)) lapply(c("nrow", "ncol"), function(f) launch_extent(cx, call(f, x$host))) else firm_dim(cx, x)
 }
 
 extent_query <- function(axis, otherwise) {
@@ -327,7 +329,7 @@ query_builtins <- list(
   is.function = kind_query(function(x) is_function_value(x)),
   is.list = kind_query(function(x) x$kind == "list"),
   is.factor = kind_query(function(x) !is.null(x$levels)),
-  is.matrix = kind_query(function(x) length(x$dim) == 2L),
+  is.matrix = function(cx, x) constant_scalar(length(firm_dim(cx, x)) == 2L),
   is.logical = kind_query(function(x) x$type == "logical"),
   is.integer = kind_query(function(x) x$type == "integer" && is.null(x$levels)),
   is.double = kind_query(function(x) x$type == "double"),

@@ -2,7 +2,12 @@
 
 translate_braces <- function(cx, call) {
   value <- null_value
-  for (k in seq_along(call)[-1L]) value <- translate(cx, call[[k]])
+  for (k in seq_along(call)[-1L]) {
+    value <- translate(cx, call[[k]])
+    # As a statement, one of these is there for its errors and warnings.
+    is_loop <- isTRUE(value$computed) && all.names(call[[k]])[1L] %in% c("sapply", "vapply", "replicate")
+    if (is_loop && k < length(call)) for_elements(cx, value, identity)
+  }
   value
 }
 
@@ -59,9 +64,14 @@ assigned_arguments <- function(cx, code) {
 }
 
 translate_if <- function(cx, call) {
+  if (length(call) < 3L) refuse(cx, "It has no branch.")
   cx$expression <- heading_of(call)
   test <- condition_of(cx, evaluate(cx, call[[2L]]))
   otherwise <- if (length(call) > 3L) call[[4L]]
+  # As in `if (verbose) message(...)`, which translates while it is off.
+  if (!is.null(test$host) && any(c("cat", "message", "print") %in% all.names(call))) {
+    test <- constant_scalar(isTRUE(assume(cx, test$host)))
+  }
   if (!is.null(test$constant)) {
     return(translate(cx, if (test$constant) call[[3L]] else otherwise))
   }
@@ -123,7 +133,10 @@ short_circuit <- function(operator) {
 translate_ifelse <- function(cx, test, yes, no) {
   test <- simplify_vector(cx, check_numeric(cx, argument_value(cx, test)))
   if (test$kind != "scalar") {
-    return(vector_ifelse(cx, as_vector(cx, test), argument_value(cx, yes), argument_value(cx, no)))
+    test <- kept_across(cx, as_vector(cx, test), list(yes, no))
+    yes <- argument_value(cx, yes)
+    yes <- kept_across(cx, yes, list(no))
+    return(vector_ifelse(cx, test, yes, argument_value(cx, no)))
   }
   test <- as_type(cx, test, "logical")
   first <- function(promise) without_shape(element_or_na(cx, argument_value(cx, promise), constant_scalar(0L)))
@@ -312,7 +325,9 @@ translate_stop <- function(cx, call) {
 
 translate_stopifnot <- function(cx, call) {
   for (k in seq_along(call)[-1L]) {
-    holds <- reduce_truth(cx, list(evaluate(cx, call[[k]])), FALSE, decisive = FALSE)
+    value <- evaluate(cx, call[[k]])
+    holds <- reduce_truth(cx, list(value), FALSE, decisive = FALSE)
+    if (is_number(value) && value$type != "logical") holds <- constant_scalar(FALSE)
     label <- c(names(call)[k], "")[1L]
     message <- if (nzchar(label)) label else paste(show_expression(call[[k]]), "is not TRUE")
     fail_unless(cx, paste(holds$code, "== 1"), escape_percent(message))
@@ -338,7 +353,9 @@ translate_missing <- function(cx, call) {
     binding <- frame$variables[[name]]
     if (name == "...") return(constant_scalar(!length(binding$items)))
     if (binding$kind == "merge") refuse(cx, "The argument is assigned on some paths.", "Test it before that.")
-    if (binding$kind == "missing" || isTRUE(binding$is_default)) return(constant_scalar(TRUE))
+    if (binding$kind == "missing") return(constant_scalar(TRUE))
+    # A default that is passed on is a value.
+    if (isTRUE(binding$is_default)) return(constant_scalar(identical(frame, cx$frame)))
     is_passed_on <- binding$kind == "promise" && is.symbol(binding$expression)
     if (!is_passed_on) return(constant_scalar(FALSE))
     name <- as.character(binding$expression)
@@ -376,6 +393,7 @@ special_forms <- list(
   return = translate_return,
   switch = translate_switch,
   missing = translate_missing,
+  match.arg = function(cx, call) translate_match_arg(cx, call),
   stop = translate_stop,
   stopifnot = translate_stopifnot,
   warning = function(cx, call) {

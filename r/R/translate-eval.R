@@ -168,7 +168,7 @@ assigned_names <- function(expression) {
 builtin_tables <- function() {
   list(
     special_forms, control_builtins, index_builtins, vector_builtins, sequence_builtins, query_builtins,
-    reduction_builtins, algebra_builtins, model_builtins
+    reduction_builtins, algebra_builtins, idiom_builtins, model_builtins
   )
 }
 
@@ -256,8 +256,22 @@ may_be_function <- function(cx, binding) {
   FALSE
 }
 
+# These dispatch on the implicit class of a plain vector.
+generic_builtins <- c("mean", "median", "weighted.mean", "rev", "diff", "sort", "seq", "t", "head", "tail")
+
+has_own_method <- function(generic, scope) {
+  names <- paste0(generic, c(".numeric", ".double", ".integer", ".logical", ".matrix", ".default"))
+  for (method in mget(names, scope, "function", list(NULL), inherits = TRUE)) {
+    if (!is.null(method) && !is_from_r(method)) return(TRUE)
+  }
+  FALSE
+}
+
 scope_function <- function(cx, scope, name) {
   fun <- scope_value(cx, scope, name, "function")
+  if (isTRUE(fun$name %in% generic_builtins) && assume(cx, call("has_own_method", fun$name, call("environment", scope)))) {
+    refuse(cx, sprintf("There is a method of %s() for plain numbers, which R would call.", fun$name), "Call the method itself.")
+  }
   if (fun$kind != "absent") {
     return(fun)
   }
@@ -325,6 +339,7 @@ call_function <- function(cx, fun, arguments) {
     writes <- list()
     for (k in seq_along(arguments)) {
       arguments[[k]] <- argument_value(cx, arguments[[k]])
+      arguments[[k]] <- kept_across(cx, arguments[[k]], arguments[-seq_len(k)])
       writes[[k]] <- count_writes(arguments[[k]])
     }
     if (!identical(writes, unname(lapply(arguments, count_writes)))) {
@@ -338,6 +353,13 @@ call_function <- function(cx, fun, arguments) {
   needed <- setdiff(names(Filter(is_empty_argument, formals(apply)[-1L])), c("...", names(given)))
   if (length(needed)) refuse(cx, sprintf("Argument `%s` is missing, with no default.", needed[1L]))
   do.call(apply, c(list(cx = cx), given))
+}
+
+# Makes a value safe from what these arguments assign when they are evaluated, as in `c(x, x <- x + 1)`.
+kept_across <- function(cx, value, later) {
+  assigns <- function(x) x$kind == "promise" && any(c("<-", "=") %in% all.names(x$expression))
+  is_safe <- !length(value$reads) && is.null(value$items) || is_reference(value) || !any(vapply(later, assigns, NA))
+  if (is_safe) value else settle(cx, value, owned_in(cx$frame))
 }
 
 count_writes <- function(x) sum(vapply(x$reads, `[[`, 0L, "writes"))
@@ -362,9 +384,17 @@ tagging_builtins <- c("c", "list", "sapply", "vapply")
 
 advice_on_functions <- list(
   "Use a `for` loop, or sapply() with a function that gives one number." =
-    c("apply", "lapply", "mapply", "Map", "Reduce", "Filter", "outer", "do.call", "tapply", "sweep"),
+    c("apply", "lapply", "mapply", "Map", "Reduce", "Filter", "outer", "do.call", "tapply", "sweep", "unlist"),
   "Kernels have no strings and no console. Return the numbers, and show them afterwards." =
     c("print", "paste", "paste0", "sprintf", "message", "format", "nchar", "as.character"),
+  "Write the iteration as a `while` loop, such as bisection or Newton's method." = c("uniroot", "optimize", "optimise"),
+  "Sum the function over a grid of points and weights, made outside the kernel." = "integrate",
+  "Use sort() and index the result, or which.min() and which.max()." = c("order", "rank", "quantile", "IQR"),
+  "Use sort(), and compare neighbours with diff()." = c("unique", "duplicated", "anyDuplicated"),
+  "Write `x[!is.na(x)]`." = "na.omit",
+  "Write `data$name` for each element." = c("with", "within", "attach"),
+  "Compare with `==`, or test that a difference is small." = c("identical", "all.equal"),
+  "Keep the real and imaginary parts in two variables." = c("complex", "Mod", "Re", "Im"),
   "Call set.seed() before the launch." = "set.seed",
   "Make the whole matrix with matrix(), and assign to its rows or columns." = c("cbind", "rbind"),
   "Make the vector with numeric(n), and assign to its elements." = "append",

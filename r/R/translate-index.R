@@ -36,6 +36,7 @@ scalar_position <- function(cx, index, extent) {
 }
 
 named_positions <- function(cx, text, names) {
+  if (is.null(names)) refuse(cx, "The value has no names, or kernels do not keep them this far.", "Index it by position.")
   positions <- assume(cx, call("match", text, names))
   if (anyNA(positions)) {
     fail_here(cx, escape_percent(sprintf("there is no element named \"%s\".", text[is.na(positions)][1L])))
@@ -257,6 +258,7 @@ array_selection <- function(cx, x, indices) {
   if (length(indices) != length(x$dim)) {
     refuse(cx, sprintf("It has %d indices, for a value with %d dimensions.", length(indices), max(length(x$dim), 1L)))
   }
+  x$dim <- firm_dim(cx, x, allow_promoted = TRUE)
   axes <- lapply(seq_along(indices), function(axis) {
     index <- indices[[axis]]
     # Each is used again for every position along the other axes.
@@ -301,18 +303,40 @@ select_from_array <- function(cx, x, indices, drop) {
   if (drop && sum(is_kept) > 1L) is_kept <- is_kept & !vapply(counts, is_one, NA, cx = cx)
   if (sum(is_kept) > 1L) {
     value <- as_vector(cx, value)
-    value$dim <- counts[is_kept]
+    value$dim <- lapply(counts[is_kept], function(n) `[[<-`(n, "may_drop", drop && is.null(n$host)))
   } else if (any(is_kept)) {
     value$names <- picked_names(axis_labels(x, which(is_kept)), selection$axes[[which(is_kept)]])
   }
   value
 }
 
+# The dimensions of `x`, for a use that tells a matrix from a vector. R may have none where the translator does:
+# an extent that `is_promoted` is there on some paths only, and R drops one that `may_drop` if it is 1.
+firm_dim <- function(cx, x, allow_promoted = FALSE) {
+  for (n in x$dim) {
+    if (isTRUE(n$is_promoted) && !allow_promoted) {
+      refuse(cx, "It is given a matrix on some paths, and a vector on others.", "Use drop() or matrix() on all of them.")
+    }
+    if (isTRUE(n$may_drop)) {
+      fail_unless(cx, paste(n$code, "!= 1"), "one row or column was taken, which makes a vector. Index with `drop = FALSE`.")
+    }
+  }
+  if (!is.null(x$dim)) lapply(x$dim, plain_extent)
+}
+
+plain_extent <- function(n) n[!names(n) %in% c("is_promoted", "may_drop")]
+
 is_one <- function(cx, n) !is.null(n$host) && assume(cx, call("==", n$host, 1L))
 
 # Lists -----------------------------------------------------------------------------------------------------
 
-list_key <- function(cx, index) known_value(cx, simplify_vector(cx, index), "The index of a list")
+list_key <- function(cx, index) {
+  index <- simplify_vector(cx, index)
+  if (index$kind == "scalar" && is.null(index$host)) {
+    refuse(cx, "The index of a list must be the same for every item.", "Use a matrix, or unlist() it and index by offsets.")
+  }
+  known_value(cx, index, "The index of a list")
+}
 
 list_element <- function(cx, x, key, operator = "[[") {
   if (x$kind != "list") {
@@ -342,7 +366,7 @@ select_from_list <- function(cx, x, indices) {
   if (!isTRUE(x$is_data_frame) || length(indices) != 2L || !indices[[2L]]$kind %in% c("text", "scalar")) {
     refuse(
       cx, "Only one element or column of a list can be taken.",
-      "Use `x$name` or `x[[k]]`, or a matrix from as.matrix()."
+      "Use `x$name[rows]` or `x[[k]]`, or a matrix from as.matrix()."
     )
   }
   key <- list_key(cx, indices[[2L]])

@@ -94,11 +94,21 @@ common_shape <- function(cx, merge, leaves) {
   shape <- list(type = common_type(unlist(field("type"))), is_partial = is_partial)
   if (length(field("levels")) > 1L) refuse_merge(cx, merge, "is a factor on some paths only.", "Use as.integer().")
   shape$levels <- present[[1L]]$levels
-  shape$names <- common_names(field("names"))
-  if (all(vapply(present, has_one_element, NA))) shape else c(shape, common_extents(cx, merge, present))
+  is_single <- all(vapply(present, has_one_element, NA))
+  named <- Filter(if (is_single) is.character else Negate(is.null), field("names"))
+  clashes <- length(named) > 1L && assume(cx, as.call(c(quote(names_clash), named)))
+  shape$names <- if (!clashes) common_names(field("names"))
+  if (is_single) {
+    return(shape)
+  }
+  shape$labels <- if (length(field("labels")) == 1L) present[[1L]]$labels
+  c(shape, common_extents(cx, merge, present))
 }
 
-# Names, like types, are promoted: those of any path are those of all. Written names come before an input's.
+names_clash <- function(...) length(unique(Filter(Negate(is.null), list(...)))) > 1L
+
+# Names, like types, are promoted: those of any path are those of all, unless they clash.
+# Written names come before an input's.
 common_names <- function(candidates) {
   c(Filter(is.character, candidates), Filter(is.language, candidates), list(NULL))[[1L]]
 }
@@ -136,10 +146,11 @@ common_extents <- function(cx, merge, values) {
     }
   }
   extent <- function(n) launch_extent(cx, n$host)
+  is_promoted <- length(dims) < length(values) || any(vapply(dims, function(dim) isTRUE(dim[[1L]]$is_promoted), NA))
   list(
     is_vector = TRUE, length = if (is_fixed) extent(lengths[[1L]]),
     room = if (is_fixed) room_of(lengths[[1L]]) else joint_room(lengths),
-    dim = if (length(dims)) lapply(dims[[1L]], extent)
+    dim = if (length(dims)) lapply(dims[[1L]], function(n) `[[<-`(extent(n), "is_promoted", is_promoted))
   )
 }
 

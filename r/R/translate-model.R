@@ -35,6 +35,7 @@ note_write <- function(cx, name, x) {
 
 # C code for a value that is stored in an argument or in local memory, whose type cannot change.
 shared_code <- function(cx, storage, value) {
+  cx$effects <- cx$effects + 1L
   if (storage$type == "double") {
     code <- as_type(cx, value, "double")$code
     if (!identical(storage$dtype, "f32")) return(code)
@@ -131,6 +132,7 @@ translate_local_array <- function(cx, dim, type = text_value("double")) {
 
 # Code that acts on other items or the console cannot be moved or repeated.
 emit_effect <- function(cx, ...) {
+  cx$effects <- cx$effects + 1L
   cx$draws <- cx$draws + 1L
   emit(cx, ...)
   null_value

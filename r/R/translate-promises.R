@@ -81,12 +81,14 @@ force_conditionally <- function(cx, promise) {
   if (is_scalar && (aside$draws || aside$loops || !can_move)) {
     return(force_once(cx, promise, aside))
   }
-  if (!can_move && !is.null(value)) {
-    cx$expression <- promise$expression
-    refuse(cx, "This default is first used in a branch or a loop, and what it reads changes.", "Use force() first.")
-  }
+  if (!can_move && !is.null(value)) refuse_late_default(cx, promise)
   place(cx$block, aside$block)
   if (is.null(value)) leave(cx) else value
+}
+
+refuse_late_default <- function(cx, promise) {
+  cx$expression <- promise$expression
+  refuse(cx, "This default is first used in a branch or a loop, and what it reads changes.", "Use force() first.")
 }
 
 # Keeps the value, and a flag that says whether it has been computed, from one use to the next.
@@ -111,6 +113,8 @@ force_variables <- function(cx, names) {
   for (name in names) {
     binding <- cx$frame$variables[[name]]
     if (identical(binding$kind, "promise")) {
+      is_unused <- is.null(binding$value) && !exists(c(binding$id, "none")[1L], cx$block$known)
+      if (is_unused && isTRUE(binding$is_default) && default_can_change(binding)) refuse_late_default(cx, binding)
       value <- force_promise(cx, binding)
       cx$frame$variables[[name]] <- value
     } else if (identical(binding$kind, "missing")) {

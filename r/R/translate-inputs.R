@@ -21,8 +21,11 @@ input_signature <- function(x) .Call(ffi_input_signature, x)
 
 function_signature <- function(f) if (is.primitive(f) || is_from_r(f)) f else list(formals(f), body(f), class(f))
 
+# testthat runs tests in a copy of the namespace, which has the same name.
 is_from_r <- function(f) {
-  isNamespace(environment(f)) && getNamespaceName(environment(f)) %in% c("base", "stats", "utils", "weft")
+  home <- environment(f)
+  name <- if (isNamespace(home)) getNamespaceName(home) else ""
+  name %in% c("base", "stats", "utils", "weft") && identical(home, asNamespace(name))
 }
 
 host_key <- function(host) paste(deparse(host, width.cutoff = 500L, control = "digits17"), collapse = "")

@@ -1,5 +1,7 @@
-# Every device of the machine that has doubles. On CRAN, only weft's own.
-test_devices <- if (identical(Sys.getenv("NOT_CRAN"), "true")) {
+# Those in WEFT_TEST_DEVICES, else every device of the machine that has doubles. On CRAN, only weft's own.
+test_devices <- if (nzchar(Sys.getenv("WEFT_TEST_DEVICES"))) {
+  strsplit(Sys.getenv("WEFT_TEST_DEVICES"), "[, ]+")[[1]]
+} else if (identical(Sys.getenv("NOT_CRAN"), "true")) {
   with(weft_devices(), name[has_doubles])
 } else {
   c("cpu", "check")

@@ -112,6 +112,10 @@ launch_compiled <- function(compiled, values, range, group = NULL, device = NULL
 # C calls this. A fault that the core found by itself, such as a race, cites the generated source, uses its names,
 # and counts from 0.
 fault_in_r_terms <- function(message, labels) {
+  if (startsWith(message, "entry: ")) {
+    message <- gsub("^entry: |\nin entry\\(.*", "", message)
+    for (axis in 3:1) message <- sub(paste("axis", axis - 1L), paste("axis", axis), message, fixed = TRUE)
+  }
   lines <- strsplit(message, "\n", fixed = TRUE)[[1L]]
   placed <- grep("^<[^ ]*>:[0-9]+:[0-9]+: ", lines)
   if (!identical(placed[1L], 1L)) return(message)
@@ -122,5 +126,5 @@ fault_in_r_terms <- function(message, labels) {
   names <- gregexpr("`[a-z][0-9]+`", message)
   known <- labels[gsub("`", "", regmatches(message, names)[[1L]], fixed = TRUE)]
   regmatches(message, names) <- list(ifelse(is.na(known), "an array", sprintf("`%s`", known)))
-  message
+  sub("memory an array", "memory", message, fixed = TRUE)
 }

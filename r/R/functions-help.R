@@ -35,6 +35,7 @@
 #' * Sums are in double, not long double. Maths agrees with R's to rounding.
 #' * Branches promote to a common type: `if (a) 1L else 2.5` is always double.
 #' * Whether arithmetic on both `NA` and `NaN` gives one or the other is unspecified.
+#' * Only names that all items share are kept: those of `c(low = a, high = b)`, but not that of `x[i]`.
 #' * Each warning comes once a call. If there are several errors, any one of them is given.
 #' * Draws match R's in distribution. Each call that draws advances R's seed, so [set.seed()] reproduces it.
 #'

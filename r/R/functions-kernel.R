@@ -20,6 +20,9 @@
 #' | `atomic_sub()`, `atomic_min()`, `atomic_max()`, `atomic_exchange()`, `atomic_cas(x[i], old, new)` | Likewise. |
 #' | `cat(...)` | Prints strings and numbers. |
 #'
+#' It is an error if an atomic or `accumulate()` overflows an integer or meets an integer `NA`, or if `atomic_min()` or
+#' `atomic_max()` meets any `NA`. `accumulate()` is fastest into doubles.
+#'
 #' The group need not divide the range. Surplus items do not run, and count as having reached each barrier. The
 #' local memory of such a partial group starts as zeros. Run a new kernel on the device `"check"`, which finds races.
 #'
@@ -65,6 +68,24 @@ group_given <- function(group, range) {
   c(group, rep(1, length(range) - length(group)))
 }
 
+# The code takes its arrays to be distinct. So under another name, a buffer that it writes keeps its old values,
+# as an R vector does.
+separate_buffers <- function(compiled, values) {
+  for (at in compiled$written_at) {
+    if (!is_buffer(values[[at]])) next
+    for (other in setdiff(.Call(ffi_find_identical, values, values[[at]]), at)) {
+      if (other %in% compiled$written_at) {
+        stop_weft(sprintf(
+          "`%s` and `%s` are the same buffer, and the kernel writes both.",
+          compiled$labels[[at]], compiled$labels[[other]]
+        ))
+      }
+      values[[other]] <- weft_buffer(values[[at]], device = describe_buffer(values[[at]])$device)
+    }
+  }
+  values
+}
+
 call_kernel <- function() {
   given <- parent.frame()
   state <- parent.env(given)
@@ -78,7 +99,8 @@ call_kernel <- function() {
   if (is.null(group) && compiled$kernel$needs_group) {
     stop_argument(".group", "is missing. A kernel with barrier() or local_array() needs it.")
   }
-  written <- launch_compiled(compiled, bind_parameters(compiled, frame), range, group, given$.device)
+  values <- separate_buffers(compiled, bind_parameters(compiled, frame))
+  written <- launch_compiled(compiled, values, range, group, given$.device)
   at <- compiled$written_at
   at <- at[order(vapply(compiled$parameters[at], `[[`, 0, "argument"))]
   written <- structure(written[at], names = unname(compiled$labels[at]))

@@ -16,7 +16,7 @@
 #'
 #' @param f,.f A function, or its name.
 #' @param vectorize.args The names of the arguments to go through element by element. By default all. The others are
-#'   passed whole, as lists, functions and single strings always are.
+#'   passed whole, as `...`, lists, functions and single strings always are.
 #' @param USE.NAMES Whether the result has the names of the first of those arguments.
 #' @param .n The number of items, or their number along each axis.
 #' @param ... Further arguments of `.f`, which are passed whole.
@@ -106,7 +106,8 @@ extents_given <- function(x, argument, least = 0) {
     stop_argument(argument, "must be whole numbers, none ", if (least == 0) "negative." else "below 1.")
   }
   if (any(launch_extents(x) > most_items) || prod(x) > 2^52) {
-    stop_weft(sprintf("`%s` is too large: an axis can have %d items.", argument, most_items), "unsupported", argument)
+    text <- "`%s` is too large: it is the number of items along each axis, and an axis can have %d."
+    stop_weft(sprintf(text, argument, most_items), "unsupported", argument)
   }
   as.double(x)
 }
@@ -169,11 +170,12 @@ first_shape <- function(arguments, n) {
   n
 }
 
-run_vectorized <- function(f, arguments, device = NULL, use_names = FALSE) {
+run_vectorized <- function(f, arguments, device = NULL, use_names = FALSE, whole = NULL) {
   counts <- .Call(ffi_recycled_lengths, arguments)
+  counts[whole] <- NA
   recycled <- arguments[!is.na(counts)]
   n <- common_length(counts[!is.na(counts)])
-  frame <- new_host_frame(f, arguments, n)
+  frame <- new_host_frame(f, arguments, n, whole = whole)
   compiled <- compiled_for("vectorize", frame)
   values <- bind_parameters(compiled, frame)
 
@@ -210,20 +212,20 @@ call_vectorized <- function() {
   frame <- parent.frame()
   state <- parent.env(frame)
   arguments <- supplied_arguments(frame, state)
-  f <- state$f
-  if (length(state$whole)) {
-    # To the function, these become variables of its enclosing scope.
-    is_whole <- names(arguments) %in% state$whole
-    scope <- list2env(arguments[is_whole], parent = environment(f))
-    f <- as.function(c(formals(f)[!names(formals(f)) %in% names(arguments)[is_whole]], list(body(f))), scope)
-    arguments <- arguments[!is_whole]
+  # As for Vectorize(), `...` is passed whole. But R's own functions, such as pmin(), take their operands there.
+  whole <- if (length(state$whole) || state$has_dots && !is_r_function(state$f)) {
+    setdiff(seq_along(arguments), which(names(arguments) %in% setdiff(state$named, state$whole)))
   }
-  run_vectorized(f, arguments, frame$.device, state$use_names)
+  run_vectorized(state$f, arguments, frame$.device, state$use_names, whole)
+}
+
+is_vectorized <- function(f) {
+  !identical(body(f), quote(call_kernel()))
 }
 
 #' @export
 print.weft_function <- function(x, ...) {
-  writeLines(if (identical(body(x), quote(call_kernel()))) "<weft_kernel>" else "<weft_vectorize>")
+  writeLines(if (is_vectorized(x)) "<weft_vectorize>" else "<weft_kernel>")
   print(environment(x)$f, ...)
   invisible(x)
 }

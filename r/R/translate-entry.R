@@ -81,14 +81,27 @@ entry_arguments <- function(cx, fun) {
   cx$prologue <- reserve(cx)
   cx$ids <- list()
   arguments <- lapply(seq_along(cx$host$arguments), function(k) {
-    value <- input_value(cx, bquote(arguments[[.(k)]]), as_array = k %in% cx$written)
+    is_recycled <- cx$kind == "vectorize" && !k %in% assume(cx, quote(whole))
+    value <- input_value(cx, bquote(arguments[[.(k)]]), as_array = k %in% cx$written, as_flat = is_recycled)
     if (cx$kind == "kernel" && is_number(value)) value <- kernel_argument(cx, value, k)
-    if (cx$kind == "vectorize" && value$kind == "vector") value <- argument_element(cx, value)
+    if (is_recycled && value$kind == "vector") value <- argument_element(cx, value)
+    if (is_recycled) value$names <- NULL
     value
   })
   names(arguments) <- names(cx$host$arguments)
   if (cx$kind == "kernel" && fun$kind == "closure") label_arguments(cx, fun, arguments)
+  if (cx$kind %in% c("map", "sum")) check_takes_axes(cx, fun)
   if (cx$kind %in% c("map", "sum")) c(lapply(seq_len(cx$rank), item_index, cx = cx), arguments) else arguments
+}
+
+# Those who know sapply() write weft_map(1:n, f).
+check_takes_axes <- function(cx, fun) {
+  if (fun$kind == "closure" && cx$rank > max(length(fun$formals), 1L) && !"..." %in% names(fun$formals)) {
+    refuse(
+      cx, sprintf("`.n` has %d axes, and the function does not take an index for each.", cx$rank),
+      "Give the number of items, as `n` and not `1:n`."
+    )
+  }
 }
 
 argument_element <- function(cx, x) {

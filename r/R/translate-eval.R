@@ -325,7 +325,19 @@ match_arguments <- function(cx, formals, arguments) {
   as.list(matched)[-1L]
 }
 
+# What weft_vectorize() gave is its function, for one element of each argument.
+single_element <- function(cx, argument) {
+  x <- argument_value(cx, argument)
+  if (!is_number(x)) return(x)
+  x <- simplify_vector(cx, x)
+  if (x$kind != "scalar") {
+    refuse(cx, "In a kernel, a function from weft_vectorize() takes single values.", "Call it in sapply() or a loop.")
+  }
+  x
+}
+
 call_function <- function(cx, fun, arguments) {
+  if (isTRUE(fun$is_vectorized)) arguments <- lapply(arguments, single_element, cx = cx)
   if (fun$kind == "closure") {
     return(call_closure(cx, fun, arguments))
   }

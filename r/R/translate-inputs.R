@@ -4,11 +4,12 @@
 # expression is R code that is evaluated before each launch, in a frame that has:
 #   f, arguments   What translate_entry() was given.
 #   range, group   The launch's extents, as doubles.
+#   whole          The positions of the arguments that weft_vectorize() does not go through.
 #   input1, ...    The inputs, each set from its own host expression, in order.
 # The source depends on inputs only through assumptions: host expressions, each with the value that it had.
 
-new_host_frame <- function(f, arguments, range, group = NULL) {
-  list(f, arguments, range, group) # Forces them. This call's own frame is the cheapest to make.
+new_host_frame <- function(f, arguments, range, group = NULL, whole = NULL) {
+  list(f, arguments, range, group, whole) # Forces them. This call's own frame is the cheapest to make.
   environment()
 }
 
@@ -112,7 +113,8 @@ scope_value <- function(cx, scope, name, mode = "any") {
 }
 
 # Makes an input of the host expression, and gives its value. With `as_array`, even one number is in memory.
-input_value <- function(cx, host, as_array = FALSE) {
+# With `as_flat`, its dimensions are not looked at.
+input_value <- function(cx, host, as_array = FALSE, as_flat = FALSE) {
   key <- paste("input", host_key(host))
   if (is.null(cx$steps[[key]])) {
     name <- paste0("input", length(cx$steps) + 1L)
@@ -122,7 +124,9 @@ input_value <- function(cx, host, as_array = FALSE) {
   name <- cx$steps[[key]]$input
   x <- cx$host[[name]]
   input <- as.name(name)
-  if (is.function(x)) {
+  if (inherits(x, "weft_function")) {
+    c(input_value(cx, bquote(environment(.(input))$f)), is_vectorized = is_vectorized(x))
+  } else if (is.function(x)) {
     function_value(x, first_input_of(cx, x, input))
   } else if (is.null(x)) {
     null_value
@@ -133,7 +137,7 @@ input_value <- function(cx, host, as_array = FALSE) {
   } else if ((is.list(x) || is.environment(x)) && !inherits(x, "weft_buffer")) {
     list(kind = "list", host = input, is_data_frame = is.data.frame(x))
   } else {
-    numeric_input(cx, x, input, as_array)
+    numeric_input(cx, x, input, as_array, as_flat)
   }
 }
 
@@ -158,7 +162,7 @@ dtype_table <- list(
 # Classes whose arithmetic and indexing are those of their numbers.
 plain_classes <- c("factor", "ordered", "ts", "mts", "table", "xtabs", "AsIs", "matrix", "array", "dist")
 
-numeric_input <- function(cx, x, input, as_array) {
+numeric_input <- function(cx, x, input, as_array, as_flat) {
   on_device <- inherits(x, "weft_buffer")
   if (on_device) {
     dtype <- weft_dtype(x)
@@ -174,25 +178,25 @@ numeric_input <- function(cx, x, input, as_array) {
     value <- launch_scalar(cx, type, call("as.vector", call("unclass", input)))
     value$names <- call("names", input)
   } else {
-    value <- input_vector(cx, x, input, type, dtype)
+    value <- input_vector(cx, input, type, dtype, if (as_flat) 0L else length(dim(x)))
   }
   if (is.factor(x)) value$levels <- call("levels", input)
   value
 }
 
-input_vector <- function(cx, x, input, type, dtype) {
+input_vector <- function(cx, input, type, dtype, rank) {
   if (!assume(cx, bquote(length(.(input)) <= .Machine$integer.max))) {
     return(other_value("longer than 2^31 - 1"))
   }
   key <- as.character(input)
   name <- add_parameter(cx, key, "data", host = input, dtype = dtype, written = FALSE)
   if (is.null(cx$storages[[key]])) cx$storages[[key]] <- new_storage(name, type, dtype = dtype, parameter = key)
-  dim <- lapply(seq_along(dim(x)), function(axis) {
+  dim <- lapply(seq_len(rank), function(axis) {
     host <- bquote(dim(.(input))[.(axis)])
     small <- if (axis > 1L) assume(cx, call("small_extent", host)) else NA
     launch_extent(cx, if (is.na(small)) host else small)
   })
-  length <- launch_extent(cx, if (length(x) == 1L) 1L else call("length", input))
+  length <- launch_extent(cx, if (length(cx$host[[key]]) == 1L) 1L else call("length", input))
   value <- stored_vector(cx, cx$storages[[key]], length)
   value$names <- call("names", input)
   if (length(dim) > 1L) {

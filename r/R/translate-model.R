@@ -19,7 +19,11 @@ kernel_argument <- function(cx, value, position) {
 
 label_arguments <- function(cx, fun, arguments) {
   matched <- match_arguments(cx, fun$formals, arguments)
-  for (label in setdiff(names(matched), "...")) {
+  dots <- unlist(matched[["..."]])
+  labels <- sprintf("..%d", seq_along(dots))
+  labels[nzchar(names(dots))] <- names(dots)[nzchar(names(dots))]
+  matched <- c(matched[names(matched) != "..."], structure(as.list(dots), names = labels))
+  for (label in names(matched)) {
     key <- arguments[[matched[[label]]]]$storage$parameter
     if (!is.null(key)) cx$parameters[[key]]$label <- label
   }
@@ -150,6 +154,20 @@ update_target <- function(cx, target) {
   list(storage = x$storage, selection = target_selection(cx, x, if (is_indexed) target_indices(cx, target) else list()))
 }
 
+# Atomics know nothing of NA, and wrap around. Gives `old`, which the one called `name` found and met with `code`.
+check_atomic <- function(cx, name, old, code) {
+  is_integer <- old$type == "integer"
+  is_sum <- name %in% c("atomic_add", "atomic_sub")
+  is_extreme <- name %in% c("atomic_min", "atomic_max")
+  if (is_extreme && !is_integer) fail_unless(cx, sprintf("!isnan(%s)", code), "the value is NA.")
+  if (is_extreme || is_sum && is_integer) fail_unless(cx, paste0("!", is_na_code(old)), "the target is NA.")
+  if (is_sum && is_integer) {
+    fits <- sprintf("abs((long)%s %s %s) <= INT_MAX", old$code, if (name == "atomic_add") "+" else "-", code)
+    fail_unless(cx, fits, "the result is too large for an integer. Use a target of doubles.")
+  }
+  old
+}
+
 translate_update <- function(cx, call, operation) {
   check_in_kernel(cx)
   wanted <- if (operation == "atomic_cmpxchg") alist(target = , old = , new = ) else alist(target = , value = ) # nolint
@@ -162,26 +180,31 @@ translate_update <- function(cx, call, operation) {
     refuse(cx, "The target must hold doubles, floats or integers.")
   }
   if (operation == "atomic_cmpxchg" && storage$type == "double") refuse(cx, "The target must hold integers.")
+  # Only an atomic shows whether a sum of integers overflows.
+  is_summed <- operation == "accumulate" && storage$type == "double" && !is.null(storage$dtype)
   update <- function(k, operands) {
     codes <- vapply(operands, function(x) {
       if (storage$type == "integer" && x$maybe_na) fail_unless(cx, paste0("!", is_na_code(x)), "the value is NA.")
       sprintf("(%s)", shared_code(cx, storage, x))
     }, "")
-    sprintf("%s(&%s[%s], %s)", operation, storage$name, target$selection$at(k)$code, toString(codes))
+    name <- if (operation == "accumulate" && !is_summed) "atomic_add" else operation
+    code <- sprintf("%s(&%s[%s], %s)", name, storage$name, target$selection$at(k)$code, toString(codes))
+    if (is_summed) return(emit_effect(cx, code, ";"))
+    cx$draws <- cx$draws + 1L
+    check_atomic(cx, name, new_scalar(cx, storage$type, code), codes[[1L]])
   }
   if (operation == "accumulate") {
-    if (is.null(storage$dtype)) operation <- "atomic_add" else uses_header(cx, "weft/reduce.h")
+    if (is_summed) uses_header(cx, "weft/reduce.h")
     value <- simplify_vector(cx, operands$value)
     if (value$kind != "scalar") {
       value <- as_vector(cx, value)
       require_same_length(cx, value$length, target$selection$count, "the value and the target have different lengths.")
     }
-    for_each(cx, target$selection$count, function(k) emit_effect(cx, update(k, list(element_of(value, k))), ";"))
+    for_each(cx, target$selection$count, function(k) update(k, list(element_of(value, k))))
     return(null_value)
   }
   require_same_length(cx, target$selection$count, constant_scalar(1L), "the target must be one element.")
-  cx$draws <- cx$draws + 1L
-  new_scalar(cx, storage$type, update(constant_scalar(0L), lapply(operands, as_scalar, cx = cx, what = "The value")))
+  update(constant_scalar(0L), lapply(operands, as_scalar, cx = cx, what = "The value"))
 }
 
 # Output ----------------------------------------------------------------------------------------------------

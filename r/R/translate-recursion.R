@@ -23,7 +23,7 @@ recursion_depth <- function(cx, fun) {
   depth <- 0L
   frame <- cx$frame
   while (!is.null(frame)) {
-    depth <- depth + identical(frame$body, fun$body)
+    depth <- depth + (!is.null(fun$body) && identical(frame$body, fun$body))
     frame <- frame$caller
   }
   depth

@@ -92,7 +92,7 @@ SEXP ffi_recycled_lengths(SEXP arguments) {
   for (R_xlen_t index = 0; index < XLENGTH(arguments); index++) {
     SEXP x = VECTOR_ELT(arguments, index);
     double length = NA_REAL;
-    if (TYPEOF(x) == REALSXP || TYPEOF(x) == INTSXP || TYPEOF(x) == LGLSXP) length = (double)XLENGTH(x);
+    if (Rf_isVectorAtomic(x) && (TYPEOF(x) != STRSXP || XLENGTH(x) != 1)) length = (double)XLENGTH(x);
     if (handle_is(x, HANDLE_BUFFER))
       length = (double)weft_buffer_describe(handle_get(x, HANDLE_BUFFER, (subject){0}))->count;
     REAL(lengths)[index] = length;

@@ -119,13 +119,13 @@ static weft_arg pass(entry_call *call, size_t index, SEXP written) {
   return weft_arg_buffer(call->temporaries[index]);
 }
 
-// The core's own faults show lines of the source, which is not the user's.
+// The core's own messages show the source, which is not the user's.
 static void settle_launch(const entry_call *call, weft_status status) {
-  if (status == WEFT_ERROR_FAULT) {
+  if (status == WEFT_ERROR_FAULT || status == WEFT_ERROR_UNSUPPORTED) {
     SEXP message = PROTECT(utf8_string(weft_last_error()));
     settle(WEFT_OK);
     SEXP reworded = PROTECT(Rf_lang3(Rf_install("fault_in_r_terms"), message, call->labels));
-    SEXP kind = PROTECT(Rf_mkString("fault"));
+    SEXP kind = PROTECT(Rf_mkString(status == WEFT_ERROR_FAULT ? "fault" : "unsupported"));
     eval_in_package(PROTECT(Rf_lang3(Rf_install("stop_weft"), reworded, kind)));
     UNPROTECT(4);
   }

@@ -41,6 +41,9 @@ These functions exist only inside a kernel and its helpers. Axes and indices cou
 }
 
 
+It is an error if an atomic or \code{accumulate()} overflows an integer or meets an integer \code{NA}, or if \code{atomic_min()} or
+\code{atomic_max()} meets any \code{NA}. \code{accumulate()} is fastest into doubles.
+
 The group need not divide the range. Surplus items do not run, and count as having reached each barrier. The
 local memory of such a partial group starts as zeros. Run a new kernel on the device \code{"check"}, which finds races.
 }

@@ -41,6 +41,7 @@ stored needs a bound on its length that is known before the launch. Every item's
 \item Sums are in double, not long double. Maths agrees with R's to rounding.
 \item Branches promote to a common type: \code{if (a) 1L else 2.5} is always double.
 \item Whether arithmetic on both \code{NA} and \code{NaN} gives one or the other is unspecified.
+\item Only names that all items share are kept: those of \code{c(low = a, high = b)}, but not that of \code{x[i]}.
 \item Each warning comes once a call. If there are several errors, any one of them is given.
 \item Draws match R's in distribution. Each call that draws advances R's seed, so \code{\link[=set.seed]{set.seed()}} reproduces it.
 }

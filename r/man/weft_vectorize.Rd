@@ -16,7 +16,7 @@ weft_sum(.n, .f, ..., .device = NULL)
 \item{f, .f}{A function, or its name.}
 
 \item{vectorize.args}{The names of the arguments to go through element by element. By default all. The others are
-passed whole, as lists, functions and single strings always are.}
+passed whole, as \code{...}, lists, functions and single strings always are.}
 
 \item{USE.NAMES}{Whether the result has the names of the first of those arguments.}
 

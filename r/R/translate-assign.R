@@ -80,9 +80,10 @@ writable_vector <- function(cx, name, type) {
   note_write(cx, name, check_numeric(cx, x))
   type <- common_type(c(x$type, type))
   owner <- owner_name(cx$frame, name)
-  if (is_reference(x) || identical(x$storage$owner, owner) && x$type == type) {
+  if (is_reference(x) || identical(x$storage$owner, owner) && x$type == type && !identical(x$origin, "na")) {
     return(x)
   }
+  if (identical(x$origin, "na")) x$origin <- NULL
   bind_variable(cx, name, materialise(cx, x, owner, type))
 }
 

@@ -2,6 +2,7 @@
 
 filled_vector <- function(cx, x, length) {
   value <- new_vector(cx, x$type, length, function(k) without_shape(x))
+  value$origin <- if (identical(x$constant, NA)) "na"
   if (!is.null(x$constant) && isTRUE(length$constant <= 32L)) value$constant <- rep(x$constant, length$constant)
   value
 }
@@ -307,7 +308,7 @@ kind_query <- function(test) function(cx, x) constant_scalar(isTRUE(test(x)))
 
 truth_query <- function(truth) {
   function(cx, x) {
-    if (!identical(x$type, "logical")) return(constant_scalar(FALSE))
+    if (!identical(check_unmixed(cx, x)$type, "logical")) return(constant_scalar(FALSE))
     if (!is.null(x$constant)) return(constant_scalar(identical(as.vector(x$constant), truth)))
     x <- as_vector(cx, x)
     first <- element_or_na(cx, x, constant_scalar(0L))

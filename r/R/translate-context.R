@@ -44,7 +44,7 @@ new_context <- function() {
   cx$checks <- 0L
   cx$draws <- 0L
   cx$loops <- 0L
-  cx$effects <- 0L # On other items or the console.
+  cx$effects <- 0L # What must happen once, and in its place.
   cx$expression <- NULL # The R call that is being translated, which messages cite.
   cx
 }

@@ -257,7 +257,7 @@ may_be_function <- function(cx, binding) {
 }
 
 # These dispatch on the implicit class of a plain vector.
-generic_builtins <- c("mean", "median", "weighted.mean", "rev", "diff", "sort", "seq", "t", "head", "tail")
+generic_builtins <- c("mean", "median", "quantile", "rev", "diff", "sort", "seq", "t", "head", "tail")
 
 has_own_method <- function(generic, scope) {
   names <- paste0(generic, c(".numeric", ".double", ".integer", ".logical", ".matrix", ".default"))
@@ -401,7 +401,8 @@ advice_on_functions <- list(
     c("print", "paste", "paste0", "sprintf", "message", "format", "nchar", "as.character"),
   "Write the iteration as a `while` loop, such as bisection or Newton's method." = c("uniroot", "optimize", "optimise"),
   "Sum the function over a grid of points and weights, made outside the kernel." = "integrate",
-  "Use sort() and index the result, or which.min() and which.max()." = c("order", "rank", "quantile", "IQR"),
+  "Use sort() and index the result, or which.min() and which.max()." = c("order", "rank"),
+  "Write `diff(quantile(x, c(0.25, 0.75)))`." = "IQR",
   "Use sort(), and compare neighbours with diff()." = c("unique", "duplicated", "anyDuplicated"),
   "Write `x[!is.na(x)]`." = "na.omit",
   "Write `data$name` for each element." = c("with", "within", "attach"),

@@ -45,6 +45,43 @@ translate_weighted_mean <- function(cx, x, w = NULL, na.rm = NULL) { # nolint: o
   new_scalar(cx, "double", paste(sums, collapse = " / "))
 }
 
+# R's default, the seventh type of Hyndman and Fan.
+translate_quantile <- function(cx, x, probs = constant_value(cx, 0:4 / 4), na.rm = NULL, names = NULL) { # nolint
+  sorted <- sorted_vector(cx, check_numeric(cx, x))
+  if (!drops_na(cx, na.rm)) {
+    fail_unless(cx, paste0("!", sorted$has_na), "missing values and NaN's not allowed if 'na.rm' is FALSE.")
+  }
+  labels <- if (is.null(names) || is_set(cx, names, "`names`")) percent_names(probs$constant)
+  probs <- as_vector(cx, check_numeric(cx, probs))
+  between <- function(p) {
+    place <- new_scalar(cx, "double", sprintf("1 + (%s - 1) * %s", sorted$length$code, p))$code
+    ends <- vapply(sprintf("(int)%s(%s) - 1", c("floor", "ceil"), place), function(position) {
+      as_type(cx, sorted$element(new_int(cx, position)), "double")$code
+    }, "")
+    share <- new_scalar(cx, "double", sprintf("%1$s - floor(%1$s)", place))$code
+    new_scalar(cx, "double", sprintf("%1$s == %2$s ? %1$s : (1 - %3$s) * %1$s + %3$s * %2$s", ends[1L], ends[2L], share))
+  }
+  value <- new_vector(cx, "double", probs$length, from = list(sorted, probs), computed = TRUE, function(k) {
+    p <- as_type(cx, probs$element(k), "double")$code
+    fail_unless(cx, sprintf("!(%1$s < 0) & !(%1$s > 1)", p), "'probs' outside [0,1].")
+    is_defined <- sprintf("(%s > 0) & !isnan(%s)", sorted$length$code, p)
+    choose_scalar(cx, "double", is_defined, between(p), na_scalar("double"))
+  })
+  simplify_vector(cx, `[[<-`(value, "names", labels))
+}
+
+percent_names <- function(probs) {
+  if (length(probs) && isTRUE(all(probs >= 0 & probs <= 1))) names(stats::quantile(0, probs))
+}
+
+translate_mad <- function(cx, x, center = NULL, constant = constant_scalar(1.4826), na.rm = NULL) { # nolint
+  x <- repeatable(cx, check_numeric(cx, x))
+  center <- if (is.null(center)) reduce_median(cx, x, na.rm) else as_scalar(cx, center, "`center`")
+  if (drops_na(cx, na.rm)) x <- sorted_vector(cx, x)
+  distances <- lift_rule(cx, "abs", list(x = lift_rule(cx, "-", list(e1 = x, e2 = center))))
+  lift_rule(cx, "*", list(e1 = constant, e2 = reduce_median(cx, distances)))
+}
+
 translate_match_arg <- function(cx, call) {
   name <- if (length(call) == 2L && is.symbol(call[[2L]])) as.character(call[[2L]])
   if (!isTRUE(name %in% names(cx$frame$formals))) refuse(cx, "In a kernel, match.arg() takes only the name of an argument.")
@@ -55,4 +92,6 @@ translate_match_arg <- function(cx, call) {
   text_value(chosen)
 }
 
-idiom_builtins <- list("%in%" = translate_in, weighted.mean = translate_weighted_mean)
+idiom_builtins <- list(
+  "%in%" = translate_in, weighted.mean = translate_weighted_mean, quantile = translate_quantile, mad = translate_mad
+)

@@ -51,7 +51,7 @@ new_selection <- function(cx, index, extent, names, is_strict) {
   }
   if (index$kind == "text") index <- named_positions(cx, index$text, names)
   if (index$kind == "null") index <- constant_value(cx, integer())
-  check_numeric(cx, index, allow_factor = TRUE)
+  check_numeric(cx, check_unmixed(cx, index), allow_factor = TRUE)
   if (index$type == "logical") {
     index <- mask_vector(cx, counting_vector(cx, extent), index)
   } else if (!is.null(index$negation_of) || is_dropping(index$constant)) {

@@ -142,6 +142,12 @@ lift_elements <- function(cx, name, arguments, is_single) {
   arguments[!is_single] <- lapply(vectors, recycle, cx = cx, length = length)
   element <- function(k) apply_rule(cx, name, lapply(arguments, element_of, k))
   value <- new_vector(cx, rule_type(cx, name, arguments), length, element, arguments, computed = TRUE)
+  if (grepl("^[[:alpha:]]", name) && name != "xor") {
+    # Only operators look at every operand. A function follows its first that is long enough.
+    if (startsWith(name, "bitw") || grepl("^pm(in|ax)", name) && is_single[[1L]]) return(value)
+    vectors <- if (length(vectors) > 1L) Filter(function(x) same_length(cx, x$length, length), vectors) else vectors
+    vectors <- utils::head(vectors, 1L)
+  }
   inherit_shape(cx, value, vectors)
 }
 

@@ -94,6 +94,7 @@ common_shape <- function(cx, merge, leaves) {
   shape <- list(type = common_type(unlist(field("type"))), is_partial = is_partial)
   if (length(field("levels")) > 1L) refuse_merge(cx, merge, "is a factor on some paths only.", "Use as.integer().")
   shape$levels <- present[[1L]]$levels
+  shape$origin <- common_origin(present, shape$type)
   is_single <- all(vapply(present, has_one_element, NA))
   named <- Filter(if (is_single) is.character else Negate(is.null), field("names"))
   clashes <- length(named) > 1L && assume(cx, as.call(c(quote(names_clash), named)))
@@ -103,6 +104,24 @@ common_shape <- function(cx, merge, leaves) {
   }
   shape$labels <- if (length(field("labels")) == 1L) present[[1L]]$labels
   c(shape, common_extents(cx, merge, present))
+}
+
+# A bare NA stands in for any type, so only other logicals make a number mixed.
+common_origin <- function(values, type) {
+  is_na <- vapply(values, function(x) identical(x$origin, "na") || is.logical(x$constant) && all(is.na(x$constant)), NA)
+  is_truth <- vapply(values, function(x) x$type == "logical" || identical(x$origin, "mixed"), NA)
+  if (all(is_na)) "na" else if (type != "logical" && any(is_truth & !is_na)) "mixed"
+}
+
+# For a use in which TRUE does not mean 1.
+check_unmixed <- function(cx, x) {
+  if (identical(x$origin, "mixed")) {
+    refuse(
+      cx, "It is given logicals on some paths, and numbers on others.",
+      "Use as.logical() or as.integer() here, or give the variable one type from the start."
+    )
+  }
+  x
 }
 
 names_clash <- function(...) length(unique(Filter(Negate(is.null), list(...)))) > 1L

@@ -98,6 +98,8 @@ force_once <- function(cx, promise, aside) {
     promise$flag <- in_block(cx, promise$block, new_variable(cx, "bool", "false"))
     promise$kept <- in_block(cx, promise$block, new_variable(cx, "double", "0"))
   }
+  # It must be computed now, and not when a lazy vector gets round to it.
+  if (isTRUE(promise$is_default) && default_can_change(promise)) cx$effects <- cx$effects + 1L
   promise$type <- common_type(c(promise$type, value$type))
   in_block(cx, aside$block, {
     emit(cx, promise$kept, " = ", as_type(cx, value, "double")$code, ";")

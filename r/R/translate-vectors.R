@@ -6,6 +6,7 @@
 #   element     function(k), which emits the code for the element at the int scalar `k`, from 0, and gives a scalar.
 #   dim         A list of int scalars, for a matrix or array.
 #   names, labels, levels  Host expressions for its names, dimnames and levels.
+#   origin      "na" if it is only logical NAs, and "mixed" for numbers that are logicals on some path.
 #   constant    The R value, if the translator knows it.
 #   storage     The array that it is, element for element.
 #   reads       The arrays that `element` reads.
@@ -35,7 +36,7 @@ new_vector <- function(cx, type, length, element, from = list(), computed = FALS
   )
 }
 
-shape_fields <- c("dim", "names", "labels", "levels")
+shape_fields <- c("dim", "names", "labels", "levels", "origin")
 
 with_shape <- function(x, like, fields = shape_fields) {
   for (field in fields) x[[field]] <- like[[field]]

@@ -27,7 +27,12 @@ test_that("a default is not computed before what it reads has changed", {
   }
   passed_on <- function(a = 1) (function(b) missing(b))(a)
   expect_untranslatable(stepping(i), "Use force() first")
-  expect_like_sapply(forced(i), passed_on())
+  mapped <- function(a, b = a + 1) {
+    v <- sapply(1:50, function(k) k * b)
+    a <- 100
+    b + sum(v)
+  }
+  expect_like_sapply(forced(i), passed_on(), mapped(i))
 })
 
 test_that("names and dimensions that differ between paths are not guessed", {
@@ -38,6 +43,20 @@ test_that("names and dimensions that differ between paths are not guessed", {
     (if (i > 2) grid else grid * 2)["b", "v"],
     `{`(b <- c(1, 0, 0), for (k in 1:i) b <- b - t(grid) %*% (grid %*% b) / 1000, drop(t(b) %*% b))
   )
+})
+
+test_that("a logical that is promoted to a number is not an index", {
+  expect_untranslatable(`{`(keep <- numeric(6), for (k in 1:2) keep <- x > -9, sum(x[keep])), "logicals on some paths")
+  expect_untranslatable(isTRUE(if (i > 2) 2 else TRUE), "logicals on some paths")
+  expect_like_sapply(
+    `{`(keep <- numeric(6), for (k in 1:2) keep <- x > -9, sum(x[as.logical(keep)])),
+    `{`(best <- NA, for (j in 1:2) for (k in 1:i) if (is.na(best) || x[k] > x[best]) best <- k, x[best]),
+    `{`(at <- rep(NA, 40), for (j in 1:2) for (k in 1:40) at[k] <- i + j, sum(x[at]))
+  )
+})
+
+test_that("a function of several vectors has the dimensions that R gives it", {
+  expect_like_sapply(NROW(pmin(i, grid)), NROW(pmin(grid, i)), NROW(dnorm(1:12, grid)), NROW(dnorm(1:2, grid)))
 })
 
 test_that("one row of a matrix is not used as a matrix", {
@@ -80,7 +99,10 @@ test_that("common idioms are R's", {
     head(x, 2) * i, tail(x, -4), tail(x * i, 1), head(x, 9), sum(tail(x[x > i], 1)),
     i %in% c(1, 3), gaps %in% c(NA, i), gaps %in% NaN, c(NA, i) %in% gaps, kind[i] %in% c("a", "z"), i %in% integer(),
     weighted.mean(x, abs(x) + i), weighted.mean(gaps, c(1, 0, i, 0, 1)), weighted.mean(gaps, 1:5 + i, na.rm = TRUE),
+    quantile(x * i), quantile(x, i / 5, names = FALSE), quantile(gaps, c(0.1, 0.9), na.rm = TRUE),
+    quantile(x[x > 2 * i], 0.3), mad(x * i), mad(gaps), mad(gaps, i, na.rm = TRUE),
     distance(x * i), distance(x * i, "man"), `{`(if (verbose) message("item ", i), i)
   )
+  expect_run_error(quantile(gaps, 0.5), "missing values")
   expect_untranslatable(distance(x, "cosine"), "should be one of")
 })

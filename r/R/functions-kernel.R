@@ -54,7 +54,7 @@
 #' })
 #' block_sums(numeric(3), 1:10, .range = 10, .group = 4)$sums
 weft_kernel <- function(f) {
-  f <- function_given(f, "f", parent.frame())
+  f <- plain_function(function_given(f, "f", parent.frame()))
   if (is_r_function(f)) stop_argument("f", "must be a function of your own, which assigns to its arguments.")
   options <- list(.range = NULL, .group = NULL, .device = NULL)
   stored_function(f, c(parameters_of(f, names(options)), options), quote(call_kernel()))

@@ -45,7 +45,7 @@
 #' # A log-likelihood.
 #' weft_sum(nrow(cars), function(i, a, b) dnorm(cars$dist[i], a + b * cars$speed[i], 15, log = TRUE), -17.6, 3.9)
 weft_vectorize <- function(f, vectorize.args = NULL, USE.NAMES = TRUE) { # nolint: object_name_linter.
-  f <- function_given(f, "f", parent.frame())
+  f <- plain_function(function_given(f, "f", parent.frame()))
   parameters <- parameters_of(f, ".device")
   unknown <- setdiff(vectorize.args, names(parameters))
   if (!is.null(vectorize.args) && !is.character(vectorize.args) || length(unknown)) {
@@ -88,6 +88,10 @@ function_given <- function(f, argument, caller) {
   if (is.function(f) && !is.object(f)) return(f)
   if (is.character(f) && length(f) == 1L && !is.na(f) && nzchar(f)) f <- get0(f, caller, mode = "function")
   if (!is.function(f)) stop_argument(argument, "must be a function, or the name of one.")
+  f
+}
+
+plain_function <- function(f) {
   if (inherits(f, "weft_function")) environment(f)$f else f
 }
 

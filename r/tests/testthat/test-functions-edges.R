@@ -28,6 +28,9 @@ test_that("a vectorized function is a helper for single values", {
     expect_identical(weft_map(3, function(i) scale(i + 0)), c(0, 2, 3) * k)
   }
   expect_error(weft_map(3, function(i) sum(scale(c(i, 1)))), "single values", class = "weft_error_unsupported")
+  larger <- weft_vectorize(function(x, y) max(x, y))
+  expect_identical(weft_map(3, larger, y = 2L), c(2L, 2L, 3L))
+  expect_error(weft_map(3, larger, y = 1:2), "single values", class = "weft_error_unsupported")
 })
 
 test_that("mistakes are told in the user's terms", {

@@ -53,7 +53,9 @@ assign_part <- function(cx, name, operator, target, value) {
     bind_variable(cx, name, x)
     return(value)
   }
-  if (name %in% assigned_names(target)) refuse(cx, "Its index assigns the variable too.", "Do that in a statement before.")
+  if (name %in% assigned_names(target)) {
+    refuse(cx, "Its index assigns the variable too.", "Do that in a statement before.")
+  }
   if (operator == "[[") value <- as_scalar(cx, value, "The value")
   value <- kept_across(cx, value, call_arguments(cx, target[-2L]))
   indices <- target_indices(cx, target)

@@ -297,7 +297,10 @@ length_of <- function(cx, x) {
 }
 
 dim_of <- function(cx, x) {
-  if (isTRUE(x$is_data_frame)) lapply(c("nrow", "ncol"), function(f) launch_extent(cx, call(f, x$host))) else firm_dim(cx, x)
+  if (!isTRUE(x$is_data_frame)) {
+    return(firm_dim(cx, x))
+  }
+  lapply(c("nrow", "ncol"), function(f) launch_extent(cx, call(f, x$host)))
 }
 
 extent_query <- function(axis, otherwise) {

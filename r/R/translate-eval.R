@@ -269,8 +269,9 @@ has_own_method <- function(generic, scope) {
 
 scope_function <- function(cx, scope, name) {
   fun <- scope_value(cx, scope, name, "function")
-  if (isTRUE(fun$name %in% generic_builtins) && assume(cx, call("has_own_method", fun$name, call("environment", scope)))) {
-    refuse(cx, sprintf("There is a method of %s() for plain numbers, which R would call.", fun$name), "Call the method itself.")
+  is_generic <- isTRUE(fun$name %in% generic_builtins)
+  if (is_generic && assume(cx, call("has_own_method", fun$name, call("environment", scope)))) {
+    refuse(cx, sprintf("R would call a method of %s() for plain numbers.", fun$name), "Call the method itself.")
   }
   if (fun$kind != "absent") {
     return(fun)

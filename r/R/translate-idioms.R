@@ -59,7 +59,8 @@ translate_quantile <- function(cx, x, probs = constant_value(cx, 0:4 / 4), na.rm
       as_type(cx, sorted$element(new_int(cx, position)), "double")$code
     }, "")
     share <- new_scalar(cx, "double", sprintf("%1$s - floor(%1$s)", place))$code
-    new_scalar(cx, "double", sprintf("%1$s == %2$s ? %1$s : (1 - %3$s) * %1$s + %3$s * %2$s", ends[1L], ends[2L], share))
+    format <- "%1$s == %2$s ? %1$s : (1 - %3$s) * %1$s + %3$s * %2$s"
+    new_scalar(cx, "double", sprintf(format, ends[1L], ends[2L], share))
   }
   value <- new_vector(cx, "double", probs$length, from = list(sorted, probs), computed = TRUE, function(k) {
     p <- as_type(cx, probs$element(k), "double")$code
@@ -84,10 +85,14 @@ translate_mad <- function(cx, x, center = NULL, constant = constant_scalar(1.482
 
 translate_match_arg <- function(cx, call) {
   name <- if (length(call) == 2L && is.symbol(call[[2L]])) as.character(call[[2L]])
-  if (!isTRUE(name %in% names(cx$frame$formals))) refuse(cx, "In a kernel, match.arg() takes only the name of an argument.")
+  if (!isTRUE(name %in% names(cx$frame$formals))) {
+    refuse(cx, "In a kernel, match.arg() takes only the name of an argument.")
+  }
   given <- read_variable(cx, name)
   choices <- evaluate(cx, cx$frame$formals[[name]])
-  if (!given$kind %in% c("text", "null") || choices$kind != "text") refuse(cx, "The argument and its default must be strings.")
+  if (!given$kind %in% c("text", "null") || choices$kind != "text") {
+    refuse(cx, "The argument and its default must be strings.")
+  }
   chosen <- tryCatch(match.arg(given$text, choices$text), error = function(e) refuse(cx, conditionMessage(e)))
   text_value(chosen)
 }

@@ -36,7 +36,9 @@ scalar_position <- function(cx, index, extent) {
 }
 
 named_positions <- function(cx, text, names) {
-  if (is.null(names)) refuse(cx, "The value has no names, or kernels do not keep them this far.", "Index it by position.")
+  if (is.null(names)) {
+    refuse(cx, "The value has no names, or kernels do not keep them this far.", "Index it by position.")
+  }
   positions <- assume(cx, call("match", text, names))
   if (anyNA(positions)) {
     fail_here(cx, escape_percent(sprintf("there is no element named \"%s\".", text[is.na(positions)][1L])))
@@ -315,10 +317,11 @@ select_from_array <- function(cx, x, indices, drop) {
 firm_dim <- function(cx, x, allow_promoted = FALSE) {
   for (n in x$dim) {
     if (isTRUE(n$is_promoted) && !allow_promoted) {
-      refuse(cx, "It is given a matrix on some paths, and a vector on others.", "Use drop() or matrix() on all of them.")
+      refuse(cx, "It is given a matrix on some paths, and a vector on others.", "Use drop() or matrix() on each.")
     }
     if (isTRUE(n$may_drop)) {
-      fail_unless(cx, paste(n$code, "!= 1"), "one row or column was taken, which makes a vector. Index with `drop = FALSE`.")
+      message <- "one row or column was taken, which makes a vector. Index with `drop = FALSE`."
+      fail_unless(cx, paste(n$code, "!= 1"), message)
     }
   }
   if (!is.null(x$dim)) lapply(x$dim, plain_extent)
@@ -333,7 +336,7 @@ is_one <- function(cx, n) !is.null(n$host) && assume(cx, call("==", n$host, 1L))
 list_key <- function(cx, index) {
   index <- simplify_vector(cx, index)
   if (index$kind == "scalar" && is.null(index$host)) {
-    refuse(cx, "The index of a list must be the same for every item.", "Use a matrix, or unlist() it and index by offsets.")
+    refuse(cx, "The index of a list must be the same for every item.", "Use a matrix, or one vector with offsets.")
   }
   known_value(cx, index, "The index of a list")
 }

@@ -64,7 +64,8 @@ test_that("one row of a matrix is not used as a matrix", {
   expect_run_error(sum(crossprod(grid[1:i, ])), "drop = FALSE")
   expect_run_error(sum(colMeans(grid[grid[, 1] > i, ])), "drop = FALSE")
   expect_like_sapply(
-    NROW(grid[1:i, , drop = FALSE]), sum(grid[1:i, ]), nrow(grid[1:i, ] %*% c(1, 2, 3)), sum(colMeans(grid[c(1, 1:i), ]))
+    NROW(grid[1:i, , drop = FALSE]), sum(grid[1:i, ]), nrow(grid[1:i, ] %*% c(1, 2, 3)),
+    sum(colMeans(grid[c(1, 1:i), ]))
   )
 })
 

@@ -86,7 +86,7 @@ static void print_function(c_printer *p) {
     text_format(&parameters, ", %s *returned",
                 passed_type(p, function->result, c_is_vector_code(p, function)));
 
-  c_open(p, "static __attribute__((noinline)) int f%u(context *c%s) ", function->id,
+  c_open(p, "static __attribute__((noinline)) int function%u(context *c%s) ", function->id,
          text_string(&parameters));
   c_line(p, "BEGIN_FUNCTION");
   if (c_is_vector_code(p, function)) {

@@ -73,7 +73,7 @@ static void print_call(c_printer *p, const ir_instr *call) {
   if (call->type && !registers)
     c_line(p, "%s t%u;", call->type == IR_BOOL ? "_Bool" : ir_type_name(call->type), id);
   if (call->type) text_format(&args, registers ? ", r%u" : ", &t%u", id);
-  c_line(p, "if (RARE(f%u(c%s))) goto stop;", call->callee->id, text_string(&args));
+  c_line(p, "if (RARE(function%u(c%s))) goto stop;", call->callee->id, text_string(&args));
   p->mask_sizes[id] = (uint8_t)p->mask_size;
   for (uint32_t r = 0; r < registers; r++)
     c_line(p, "const %s t%u_%u = r%u[%u];", c_vector_type(p, call->type), id, r, id, r);

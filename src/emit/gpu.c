@@ -80,7 +80,7 @@ static void print_private_memories(gpu_printer *p, const ir_function *function) 
 
 static void print_function(gpu_printer *p, const ir_function *function) {
   p->needs.doubles |= function->result == IR_F64;
-  text_format(p->out, "%s %s f%" PRIu32 "(item_context *item",
+  text_format(p->out, "%s %s function%" PRIu32 "(item_context *item",
               p->stays_apart[function->id] ? "FUNCTION_APART" : "FUNCTION", ir_type_name(function->result),
               function->id);
   for (size_t i = 0; i < function->parameters.count; i++) {

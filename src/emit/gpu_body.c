@@ -143,7 +143,7 @@ static void print_block(body_printer *b, const ir_instr *block) {
 static void print_call(gpu_printer *p, const ir_instr *call) {
   text line = {.pool = p->pool};
   if (call->type != IR_VOID) text_format(&line, "%s = ", gpu_operand(p, call));
-  text_format(&line, "f%" PRIu32 "(item", call->callee->id);
+  text_format(&line, "function%" PRIu32 "(item", call->callee->id);
   for (uint32_t k = 0; k < call->count; k++) text_format(&line, ", %s", gpu_operand(p, call->args[k]));
   gpu_line(p, "%s);", text_string(&line));
 }

@@ -58,6 +58,26 @@ static void values_and_faults_come_through_calls(void **state) {
   weft_buffer_release(out);
 }
 
+// The number of a function must not make its name that of a type, such as f32.
+static void many_functions_stay_calls(void **state) {
+  enum { FUNCTIONS = 33, STEPS = 30 };
+  text source = {.pool = test_arena()};
+  text_add(&source, "#define STEP x = x * 3 + 1;\n#define SIX STEP STEP STEP STEP STEP STEP\n");
+  for (int k = 0; k < FUNCTIONS; k++)
+    text_format(&source, "uint mix%d(uint x) { SIX SIX SIX SIX SIX return x ^ %d; }\n", k, k);
+  text_add(&source, "kernel void k(global uint *out) {\n  uint x = out[0];\n");
+  uint32_t expected = 5;
+  for (int call = 0; call < FUNCTIONS * 9; call++) {
+    text_format(&source, "  x = mix%d(x);\n", call % FUNCTIONS);
+    for (int step = 0; step < STEPS; step++) expected = expected * 3 + 1;
+    expected ^= (uint32_t)(call % FUNCTIONS);
+  }
+  text_add(&source, "  out[0] = x;\n}\n");
+  weft_buffer *out = BUFFER(*state, uint32_t, 5);
+  ASSERT_OK(LAUNCH(kernel_of(text_string(&source), NULL), range_1d(1, 0), weft_arg_buffer(out)));
+  ASSERT_HOLDS(out, uint32_t, expected);
+}
+
 static const char *cuda_of(arena *pool, const char *source) {
   text warnings = {.pool = pool};
   const ir_module *module =
@@ -89,6 +109,7 @@ static void only_large_gpu_programs_keep_calls(void **state) {
 
 int main(void) {
   const struct CMUnitTest once[] = {cmocka_unit_test(only_large_gpu_programs_keep_calls)};
-  const struct CMUnitTest tests[] = {cmocka_unit_test(values_and_faults_come_through_calls)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(values_and_faults_come_through_calls),
+                                     cmocka_unit_test(many_functions_stay_calls)};
   return RUN_ONCE(once) | RUN_ON_DEVICES(tests);
 }

@@ -45,6 +45,7 @@ test_on_check("powers with a constant exponent keep R's special cases", {
   expect_rules(expression(x^2, x^1, x^-1, x^0, j^2L, p^q, 1^x, 0^x, 1 / (x * 0)^3, 1 / (x * 0)^0.5))
   expect_rules(expression(x^3, x^4L, x^0.5, j^k, log(x, 2), log(base = 10, x), logb(x, 3), log(j)), tolerance = 1e-15)
   expect_rules(expression(x^y), x = c(-3, 2, 5, 10), y = 0:15 + 0)
+  expect_rules(expression(x^y), x = c(-2, 0.5, 2), y = c(-1000, -3, 60, 1023))
   expect_rules(expression(log(x, y)), x = c(1000, 2^29), y = c(2, 10), tolerance = 3e-16)
 })
 

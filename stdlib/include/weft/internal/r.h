@@ -54,7 +54,15 @@ static inline double weft_r_power(double x, double y) {
     if ((fabs(y) == INFINITY) | (is_endless & (y != floor(y)))) result = NAN;
     if (is_endless) result += 0.0;
   }
-  return result;
+  // A GPU's pow() may be an ulp off where the answer is exact, and R code tests 5^2 == 25 or indexes by 2^k.
+  double size = fabs(result), base = fabs(x);
+  bool is_exact = (base == 2) | (base == 0.5) | ((x == rint(x)) & (size < 0x1p53) & (size > 0x1p-53));
+  if (is_exact & (y == rint(y)) & (fabs(y) < 1024)) {
+    double product = 1, square = x + 0.0;
+    for (int bits = (int)fabs(y); bits; bits >>= 1, square *= square) product *= bits & 1 ? square : 1;
+    result = y < 0 ? 1 / product : product;
+  }
+  return y == 1 ? x + 0.0 : result;
 }
 
 static inline double weft_r_sign(double x) { return x > 0 ? 1 : x < 0 ? -1 : x == 0 ? 0 : x; }

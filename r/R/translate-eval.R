@@ -260,7 +260,7 @@ may_be_function <- function(cx, binding) {
 generic_builtins <- c("mean", "median", "quantile", "rev", "diff", "sort", "seq", "t", "head", "tail")
 
 has_own_method <- function(generic, scope) {
-  names <- paste0(generic, c(".numeric", ".double", ".integer", ".logical", ".matrix", ".default"))
+  names <- paste0(generic, ".", c("numeric", "double", "integer", "logical", "default", plain_classes))
   for (method in mget(names, scope, "function", list(NULL), inherits = TRUE)) {
     if (!is.null(method) && !is_from_r(method)) return(TRUE)
   }
@@ -271,7 +271,7 @@ scope_function <- function(cx, scope, name) {
   fun <- scope_value(cx, scope, name, "function")
   is_generic <- isTRUE(fun$name %in% generic_builtins)
   if (is_generic && assume(cx, call("has_own_method", fun$name, call("environment", scope)))) {
-    refuse(cx, sprintf("R would call a method of %s() for plain numbers.", fun$name), "Call the method itself.")
+    refuse(cx, sprintf("R might call a method of %s() that is not its own.", fun$name), "Call the method itself.")
   }
   if (fun$kind != "absent") {
     return(fun)

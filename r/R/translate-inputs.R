@@ -162,6 +162,12 @@ dtype_table <- list(
 # Classes whose arithmetic and indexing are those of their numbers.
 plain_classes <- c("factor", "ordered", "ts", "mts", "table", "xtabs", "AsIs", "matrix", "array", "dist")
 
+# R's arithmetic aligns time series by time, and a kernel's goes by position.
+shares_times <- function(cx, input) {
+  if (is.null(cx$first_series)) cx$first_series <- input
+  assume(cx, bquote(identical(attr(.(input), "tsp"), attr(.(cx$first_series), "tsp"))))
+}
+
 numeric_input <- function(cx, x, input, as_array, as_flat) {
   on_device <- inherits(x, "weft_buffer")
   if (on_device) {
@@ -172,6 +178,7 @@ numeric_input <- function(cx, x, input, as_array, as_flat) {
     type <- typeof(x)
     if (!all(oldClass(x) %in% plain_classes)) return(other_value(sprintf("of class %s", class(x)[1L])))
     if (!type %in% scalar_types) return(other_value(sprintf("of type %s", type)))
+    if (inherits(x, "ts") && !shares_times(cx, input)) return(other_value("a series at other times than the first"))
     dtype <- dtype_of_type(type)
   }
   if (!on_device && !as_array && length(x) == 1L && is.null(dim(x))) {

@@ -7,7 +7,8 @@ check_index <- function(x, index) {
 
 strict_indexing <- list(
   "[" = function(x, ...) {
-    is_given <- nzchar(as.character(match.call(expand.dots = FALSE)$...))
+    written <- as.character(match.call(expand.dots = FALSE)$...)
+    is_given <- nzchar(written) & !grepl("^-[0-9]+L?$", written) # A minus that is written out drops, as in R.
     for (k in which(is_given)) check_index(if (...length() == 1) x else seq_len(dim(x)[k]), ...elt(k))
     x[...]
   },

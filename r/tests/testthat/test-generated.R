@@ -3,6 +3,9 @@
 #   WEFT_RANDOM_COUNT=2000   how many run on `check`; one in ten of them runs on each other device
 #   WEFT_RANDOM_SEED=1       the first one's seed
 #   WEFT_RANDOM_SHRINK=1     makes a function that differs as small as it can, which is slow
+#
+# About one in 600 differs only in a warning, for the reasons that docs/r-functions.md gives: an element that is
+# never used is not computed, and both arms of a vector's ifelse() are.
 
 random_seeds <- as.integer(Sys.getenv("WEFT_RANDOM_SEED", "1")) - 1L +
   seq_len(as.integer(Sys.getenv("WEFT_RANDOM_COUNT", "20")))

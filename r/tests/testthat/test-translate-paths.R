@@ -107,3 +107,13 @@ test_that("common idioms are R's", {
   expect_run_error(quantile(gaps, 0.5), "missing values")
   expect_untranslatable(distance(x, "cosine"), "should be one of")
 })
+
+test_that("time series are paired only if their times agree", {
+  a <- ts(c(1, 4, 9, 16))
+  b <- 2 * a
+  expect_like_sapply(sum(a * b) + i)
+  b <- stats::lag(b, 1)
+  expect_untranslatable(sum(a * b) + i, "other times")
+  mean.ts <- function(x, ...) 0 # nolint: object_name_linter.
+  expect_untranslatable(mean(a), "a method of mean()")
+})

@@ -48,7 +48,8 @@ kernel_for_source <- function(source, options) {
       stop_weft(paste0("A bug in weft: it translated this function wrongly.\n", conditionMessage(error)), "internal")
     }
   )
-  .Call(ffi_module_kernel, module, "entry")
+  # An objective keeps the kernel's derivatives there.
+  c(.Call(ffi_module_kernel, module, "entry"), derived = new.env(parent = emptyenv()))
 }
 
 # See `passing` in functions.c.
@@ -112,8 +113,8 @@ launch_compiled <- function(compiled, values, range, group = NULL, device = NULL
 # C calls this. A fault that the core found by itself, such as a race, cites the generated source, uses its names,
 # and counts from 0.
 fault_in_r_terms <- function(message, labels) {
-  if (startsWith(message, "entry: ")) {
-    message <- gsub("^entry: |\nin entry\\(.*", "", message)
+  if (grepl("^entry\\w*: ", message)) {
+    message <- gsub("^entry\\w*: |\nin entry\\w*\\(.*", "", message)
     for (axis in 3:1) message <- sub(paste("axis", axis - 1L), paste("axis", axis), message, fixed = TRUE)
   }
   lines <- strsplit(message, "\n", fixed = TRUE)[[1L]]

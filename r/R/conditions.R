@@ -48,7 +48,8 @@ user_call <- function(frame) {
   is_ours <- function(frame) frame > 0L && identical(environment(sys.function(frame)), topenv())
   while (parents[frame] < frame && is_ours(parents[frame])) frame <- parents[frame]
   # These are called on behalf of a function that the user holds.
-  is_entry <- vapply(c(launch_with_fallback, call_vectorized, call_kernel), identical, NA, sys.function(frame))
+  entries <- c(launch_with_fallback, call_vectorized, call_kernel, call_objective)
+  is_entry <- vapply(entries, identical, NA, sys.function(frame))
   sys.call(if (any(is_entry)) frame - 1L else frame)
 }
 

@@ -96,7 +96,10 @@ emit <- function(cx, ...) {
   if (cx$lines > most_lines) {
     refuse(cx, "The function is too large, with each call of a helper written out.", "Use loops for what repeats.")
   }
-  place(cx$block, paste0(...))
+  line <- paste0(...)
+  # The compiler may refuse to differentiate a line, and the user must then be shown their own code.
+  if (identical(cx$kind, "objective")) names(line) <- show_expression(cx$expression)
+  place(cx$block, line)
 }
 
 # Writes `head { ... }` around what `code` emits, and gives its value.
@@ -123,6 +126,9 @@ uses_header <- function(cx, header) {
 
 # Call this for each draw.
 uses_random <- function(cx) {
+  if (identical(cx$kind, "objective")) {
+    refuse(cx, "An objective cannot draw random numbers.", "Draw them outside the function, and use them as data.")
+  }
   uses_header(cx, "weft/random.h")
   cx$draws <- cx$draws + 1L
 }

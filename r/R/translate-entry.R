@@ -1,11 +1,12 @@
 # The kernel around a translated function.
 
-# Translates the function in a frame from new_host_frame(), as one of the kinds "vectorize", "map", "sum" and
-# "kernel". Gives a list of:
+# Translates the function in a frame from new_host_frame(), as one of the kinds "vectorize", "map", "sum",
+# "kernel" and "objective", which is a sum whose first argument is the parameters. Gives a list of:
 #   source, options  A module with the kernel "entry".
+#   places           For an objective, the R expression that each line of the source comes from, or "".
 #   steps            The inputs and assumptions, for read_inputs().
 #   parameters       The kernel's, in order. Each has a `role`: "data" and "value" (with `host` and `dtype`),
-#                    "result" (with `dtype`), "warnings" or "seed".
+#                    "result" (with `dtype`), "warnings", "seed" or an objective's "par".
 #   result           Its `type`, and host expressions for the `length`, `names` and `dim` of one item's result.
 #   warnings         The message for each of the flags.
 #   can_fail, draws  Whether it may raise a fault, and whether it needs a seed.
@@ -81,6 +82,7 @@ entry_arguments <- function(cx, fun) {
   cx$prologue <- reserve(cx)
   cx$ids <- list()
   arguments <- lapply(seq_along(cx$host$arguments), function(k) {
+    if (cx$kind == "objective" && k == 1L) return(objective_parameters(cx))
     is_recycled <- cx$kind == "vectorize" && !k %in% assume(cx, quote(whole))
     value <- input_value(cx, bquote(arguments[[.(k)]]), as_array = k %in% cx$written, as_flat = is_recycled)
     if (cx$kind == "kernel" && is_number(value)) value <- kernel_argument(cx, value, k)
@@ -90,8 +92,19 @@ entry_arguments <- function(cx, fun) {
   })
   names(arguments) <- names(cx$host$arguments)
   if (cx$kind == "kernel" && fun$kind == "closure") label_arguments(cx, fun, arguments)
-  if (cx$kind %in% c("map", "sum")) check_takes_axes(cx, fun)
-  if (cx$kind %in% c("map", "sum")) c(lapply(seq_len(cx$rank), item_index, cx = cx), arguments) else arguments
+  if (cx$kind %in% c("vectorize", "kernel")) return(arguments)
+  check_takes_axes(cx, fun)
+  c(lapply(seq_len(cx$rank), item_index, cx = cx), arguments)
+}
+
+# Their values are in memory and have no `host`: whatever the host computed from them would have no derivative.
+objective_parameters <- function(cx) {
+  value <- input_value(cx, quote(arguments[[1L]]), as_array = TRUE)
+  value$storage$name <- "par"
+  cx$parameters[[value$storage$parameter]][c("name", "role")] <- "par"
+  count <- assume(cx, call("small_extent", value$length$host))
+  if (!is.na(count)) value$length <- launch_extent(cx, count)
+  value
 }
 
 # Those who know sapply() write weft_map(1:n, f).
@@ -110,8 +123,10 @@ argument_element <- function(cx, x) {
   with_shape(x$element(k), x, "levels")
 }
 
+adds_items <- function(cx) cx$kind %in% c("sum", "objective")
+
 new_result <- function(cx, type, length) {
-  dtype <- if (cx$kind == "sum") "f64" else dtype_of_type(type)
+  dtype <- if (adds_items(cx)) "f64" else dtype_of_type(type)
   list(type = type, length = length$host, name = add_parameter(cx, "result", "result", dtype = dtype))
 }
 
@@ -122,6 +137,7 @@ deliver_result <- function(cx, value) {
       "Give a number, a logical or a vector of them. Combine several with c(), and convert a factor with as.integer()."
     )
   }
+  if (cx$kind == "objective") value <- as_scalar(cx, value, "The value of an objective's function")
   if (value$kind == "filtered" || value$kind == "vector" && is.null(room_of(value$length))) {
     refuse(cx, "The length of the result is not known before the launch.", "Reduce it, or fill a numeric(n).")
   }
@@ -135,7 +151,7 @@ deliver_result <- function(cx, value) {
   result <- new_result(cx, value$type, length)
   for_each(cx, length, function(k) {
     element <- value$element(k)
-    if (cx$kind == "sum") {
+    if (adds_items(cx)) {
       uses_header(cx, "weft/reduce.h")
       emit(cx, "accumulate(&", result$name, "[", k$code, "], ", as_type(cx, element, "double")$code, ");")
     } else {
@@ -187,15 +203,16 @@ assemble_kernel <- function(cx, result) {
     body <- c(body, sprintf("if (warned%d) atomic_or(&%s[%d], 1);", warns, flags, seq_along(warns) - 1L))
   }
   used <- c(used, names_in_code(c(start, if (length(warns)) flags)))
-  is_needed <- function(parameter) parameter$name %in% used || parameter$role == "result" || isTRUE(parameter$written)
+  is_needed <- function(parameter) {
+    parameter$name %in% used || parameter$role %in% c("result", "par") || isTRUE(parameter$written)
+  }
   parameters <- unname(Filter(is_needed, cx$parameters))
   signature <- sprintf("kernel void entry(%s) {", toString(vapply(parameters, parameter_declaration, "")))
-  lines <- c(
-    sprintf("#include <%s>", cx$headers), "#pragma OPENCL FP_CONTRACT OFF", cx$declarations,
-    indent_lines(cx, c(routine_lines(cx, parameters), signature, start, body, "}"))
-  )
+  head <- c(sprintf("#include <%s>", cx$headers), "#pragma OPENCL FP_CONTRACT OFF", cx$declarations)
+  code <- c(routine_lines(cx, parameters), signature, start, body, "}")
   list(
-    source = paste0(lines, "\n", collapse = ""), options = if (cx$kind == "kernel") "--ragged" else character(),
+    source = paste0(c(head, indent_lines(cx, code)), "\n", collapse = ""), places = names(c(head, code)),
+    options = if (cx$kind == "kernel") "--ragged" else character(),
     steps = unname(cx$steps), parameters = parameters, result = result[names(result) != "name"],
     warnings = cx$warnings[warns], can_fail = "weft_require" %in% used, draws = draws
   )

@@ -40,7 +40,9 @@ translate_weighted_mean <- function(cx, x, w = NULL, na.rm = NULL) { # nolint: o
     element <- as_type(cx, x$element(k), "double")
     weight <- as_type(cx, w$element(k), "double")$code
     if (drop_na) weight <- new_scalar(cx, "double", sprintf("%s ? 0 : %s", is_na_code(element), weight))$code
-    emit(cx, sprintf("%1$s += %3$s == 0 ? 0 : %4$s * %3$s, %2$s += %3$s;", sums[1L], sums[2L], weight, element$code))
+    # A finite element keeps its product, which has a slope in the weight.
+    term <- sprintf("(%1$s == 0) & !isfinite(%2$s) ? 0 : %2$s * %1$s", weight, element$code)
+    emit(cx, sprintf("%s += %s, %s += %s;", sums[1L], term, sums[2L], weight))
   })
   new_scalar(cx, "double", paste(sums, collapse = " / "))
 }

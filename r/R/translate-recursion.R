@@ -82,13 +82,13 @@ routine_lines <- function(cx, parameters) {
   if (!length(cx$routines)) {
     return(NULL)
   }
-  inputs <- Filter(function(parameter) parameter$role %in% c("data", "value"), parameters)
+  inputs <- Filter(function(parameter) parameter$role %in% c("data", "value", "par"), parameters)
   heads <- vapply(cx$routines, function(routine) {
     formals <- c(routine$formals, vapply(inputs, parameter_declaration, ""), "int end_of_parameters")
     sprintf("static %s %s(%s)", c_type(routine$type), routine$name, toString(formals))
   }, "")
   c(
     paste("#define PASS_PARAMETERS", toString(c(vapply(inputs, `[[`, "", "name"), "0"))), paste0(heads, ";"),
-    unlist(Map(function(head, routine) c(paste(head, "{"), routine$lines, "}"), heads, cx$routines), use.names = FALSE)
+    unlist(unname(Map(function(head, routine) c(paste(head, "{"), routine$lines, "}"), heads, cx$routines)))
   )
 }

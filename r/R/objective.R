@@ -1,0 +1,232 @@
+#' Likelihoods for optim(), with exact derivatives
+#'
+#' `weft_objective()` takes one observation's share of an objective, such as its negative log-likelihood, as a plain
+#' R function. It gives the sum over the observations as a function of the parameters, with its gradient and Hessian,
+#' ready for [optim()], [nlminb()] and samplers. See [weft_translation] for the R that the function may contain.
+#'
+#' # Data
+#'
+#' The arguments in `...`, and all that the function uses from its enclosing scope, are copied to the device once.
+#' Later changes to them, or to a [weft_buffer()] among them, have no effect. The result can be saved with
+#' [saveRDS()] and sent to parallel workers, and takes its data along.
+#'
+#' # Derivatives
+#'
+#' Derivatives are exact, and follow the branches and the turns of loops that each observation takes. Comparisons,
+#' `floor()` and the like have a slope of zero. The value and the gradient come from one pass over the data, and
+#' are remembered for the last point. The Hessian takes a pass for each parameter.
+#'
+#' Where R would give `NaN` with a warning, so does `fn`, and the gradient and Hessian are `NaN` too. Random draws,
+#' and anything else that has no derivative, are refused with an error of class `weft_error_unsupported`. What has no
+#' second derivative is refused only by `he`.
+#'
+#' @param .n The number of observations, or their number along each axis.
+#' @param .f A function, or its name. It is called as `.f(i, par, ...)`, or with an index for each axis, and gives
+#'   one number.
+#' @param .par The starting values: a numeric vector, matrix or array. The function always sees its names and
+#'   dimensions, even if an optimiser drops them.
+#' @param ... Further arguments of `.f`, which are passed whole.
+#' @inheritParams weft_map
+#' @return A list of class `weft_objective`:
+#'
+#' * `par`: the starting values.
+#' * `fn(par)`: the sum.
+#' * `gr(par)`: its gradient, with the names and dimensions of `.par`.
+#' * `he(par)`: its Hessian, a symmetric matrix.
+#' @seealso `vignette("likelihoods", "weft")`
+#' @export
+#' @examples
+#' obj <- weft_objective(nrow(cars), function(i, par) {
+#'   -dnorm(cars$dist[i], par["a"] + par["b"] * cars$speed[i], exp(par["log_sd"]), log = TRUE)
+#' }, .par = c(a = 0, b = 1, log_sd = 3))
+#' obj
+#'
+#' fit <- nlminb(obj$par, obj$fn, obj$gr, obj$he)
+#' cbind(estimate = fit$par, se = sqrt(diag(solve(obj$he(fit$par)))))
+weft_objective <- function(.n, .f, .par, ..., .device = NULL) {
+  f <- function_given(.f, ".f", parent.frame())
+  range <- extents_given(.n, ".n")
+  start <- start_given(.par)
+  check_takes_parameters(f, length(range))
+
+  # The translator is shown only the shape of the parameters, so nothing that it writes can rest on their values.
+  frame <- new_host_frame(f, list(replace(start, TRUE, NA_real_), ...), range)
+  compiled <- compiled_for("objective", frame)
+  state <- objective_state(compiled, start, range)
+  derived_kernel(state, "gradient")
+  state$values <- snapshot(compiled, bind_parameters(compiled, frame), .device)
+
+  part <- function(name) as.function(c(alist(par = ), call("call_objective", quote(par), name)), state) # nolint
+  structure(list(par = start, fn = part("value"), gr = part("gradient"), he = part("hessian")), class = "weft_objective")
+}
+
+start_given <- function(par) {
+  if (missing(par)) stop_argument(".par", "is missing. It is the starting values of the parameters.")
+  if (is.list(par)) stop_argument(".par", "must be a numeric vector. Combine the parts of a list with unlist().")
+  if (!is_plain_numeric(par) || !length(par) || anyNA(par)) {
+    stop_argument(".par", "must be a numeric vector with at least one element, and no NA.")
+  }
+  structure(as.double(par), dim = dim(par), dimnames = dimnames(par), names = names(par))
+}
+
+is_plain_numeric <- function(x) is.numeric(x) && !inherits(x, "integer64")
+
+check_takes_parameters <- function(f, rank) {
+  taken <- names(parameters_of(plain_function(f), character()))
+  if (rank == 1L && length(taken) < 2L && !"..." %in% taken) {
+    stop_argument(".f", "must take the observation's index and then the parameters, as `function(i, par)`.")
+  }
+}
+
+# ---- What an objective holds ----
+
+# Users' files hold this environment, and closures in it that name nothing of ours but call_objective(). It has no
+# reference to the user's function or variables. Raise the version when a field, or a function of <weft/internal/...>
+# that `source` may call, changes its meaning.
+objective_version <- 1L
+
+objective_state <- function(compiled, start, range) {
+  roles <- vapply(compiled$parameters, `[[`, "", "role")
+  list2env(parent = topenv(), c(
+    compiled[c("source", "places", "passings", "labels", "warnings", "result_at", "warnings_at")],
+    list(
+      version = objective_version, start = start, range = range, par_at = which(roles == "par"),
+      kernels = compiled$kernel$derived, last = NULL
+    )
+  ))
+}
+
+# The values of the reverse kernel's parameters, with the data in buffers of their own. The translated kernel has the
+# parameters before the result, so their shadows follow in that order: the gradient, and the seed.
+snapshot <- function(compiled, values, device) {
+  device <- .Call(ffi_entry_device, values, device)
+  for (at in seq_along(values)) {
+    parameter <- compiled$parameters[[at]]
+    if (parameter$role != "data") next
+    x <- values[[at]]
+    values[[at]] <- if (is_buffer(x)) {
+      copy_with_class(x, device)
+    } else {
+      new_buffer(unclass(x), parameter$dtype, device, policy = if (is.double(x)) "weft" else typeof(x))
+    }
+  }
+  c(values, list(NULL, new_buffer(1, "f64", device)))
+}
+
+# ---- Derivatives ----
+
+# The "gradient" is the reverse kernel, and the "hessian" the forward kernel of that.
+derived_kernel <- function(state, name) {
+  if (is.null(state$kernels[[name]])) {
+    options <- paste0("--reverse=entry:par,", names(state$labels)[state$result_at])
+    if (name == "hessian") options <- c(options, "--forward=entry_reverse:par,d_par")
+    module <- tryCatch(.Call(ffi_module_compile, state$source, NULL, options), weft_error = identity)
+    if (inherits(module, c("weft_error_compile", "weft_error_unsupported"))) {
+      stop_weft(refusal_in_r_terms(conditionMessage(module), state$places, name), "unsupported")
+    }
+    if (inherits(module, "error")) stop(module)
+    entry <- if (name == "hessian") "entry_reverse_forward" else "entry_reverse"
+    state$kernels[[name]] <- .Call(ffi_module_kernel, module, entry)$handle
+  }
+  state$kernels[[name]]
+}
+
+# The compiler cites a line of the generated source, either first or as the call that leads into a header.
+refusal_in_r_terms <- function(message, places, name) {
+  line <- regmatches(message, regexpr("(?<=<source>:)[0-9]+", message, perl = TRUE))
+  place <- c(places[as.integer(line)], "")[1L]
+  reason <- sub("^[^ ]*:[0-9]+:[0-9]+: (error: )?", "", sub("\n.*", "", message))
+  reason <- gsub("`(routine|[a-z])[0-9]+`", "it", gsub("weft_r_", "", reason, fixed = TRUE))
+  sprintf(
+    "Cannot differentiate %s%s.\n%s%s.", if (nzchar(place)) sprintf("`%s`", place) else "the function",
+    if (name == "hessian") " twice" else "", toupper(substr(reason, 1L, 1L)), sub("\\.$", "", substring(reason, 2L))
+  )
+}
+
+# ---- Evaluating ----
+
+# A copy, since some optimisers go on to change their vector in place.
+point_given <- function(par, start) {
+  if (!is_plain_numeric(par)) stop_argument("par", "must be numeric, and is ", describe_value(par), ".")
+  if (length(par) != length(start)) {
+    stop_argument("par", sprintf("has %.0f elements, and the objective has %.0f.", length(par), length(start)))
+  }
+  given <- names(par)
+  if (!is.null(given) && !is.null(names(start)) && !identical(given, names(start))) {
+    moved <- which(nzchar(given) & given != names(start) & given %in% names(start))
+    if (length(moved)) stop_argument("par", "has `", given[moved[1L]], "` in another place than `.par` had it.")
+  }
+  as.double(par) * 1
+}
+
+# One pass over the data. A `direction` makes it one of the Hessian's kernel, whose further parameters are that and
+# the gradient's change along it. Gives what the kernel wrote, by parameter.
+launch_objective <- function(state, kernel, point, direction = NULL) {
+  values <- state$values
+  values[[state$par_at]] <- point
+  values[[state$result_at]] <- numeric(1L)
+  values[[length(values) - 1L]] <- numeric(length(point))
+  if (length(state$warnings_at)) values[[state$warnings_at]] <- integer(length(state$warnings))
+  how <- c(state$passings, passings[c("own", "as_it_is")])
+  how[state$result_at] <- passings[["own"]]
+  if (!is.null(direction)) {
+    values <- c(values, list(direction, numeric(length(point))))
+    how <- c(how, passings[c("as_it_is", "own")])
+  }
+  labels <- state$labels[seq_along(values)]
+  .Call(ffi_entry_launch, kernel, values, how, labels, launch_extents(state$range), NULL, NULL, TRUE)
+}
+
+# A value that is NaN has no slope, though log() of a negative number, say, has a formula for one.
+evaluate_objective <- function(state, point) {
+  written <- launch_objective(state, state$kernels$gradient, point)
+  value <- written[[state$result_at]]
+  gradient <- written[[length(written) - 1L]]
+  if (is.na(value)) gradient[] <- value
+  attributes(gradient) <- attributes(state$start)
+  warnings <- if (length(state$warnings_at)) state$warnings[written[[state$warnings_at]] != 0L]
+  list(point = point, value = value, gradient = gradient, warnings = warnings)
+}
+
+objective_hessian <- function(state, found) {
+  kernel <- derived_kernel(state, "hessian")
+  count <- length(found$point)
+  hessian <- matrix(found$value, count, count)
+  for (k in seq_len(if (is.na(found$value)) 0L else count)) {
+    written <- launch_objective(state, kernel, found$point, replace(numeric(count), k, 1))
+    later <- k:count
+    hessian[later, k] <- hessian[k, later] <- written[[length(written)]][later]
+  }
+  if (!is.null(names(state$start))) dimnames(hessian) <- rep(list(names(state$start)), 2L)
+  hessian
+}
+
+call_objective <- function(par, part) {
+  state <- parent.env(parent.frame())
+  if (state$version != objective_version) {
+    stop_weft("This objective was saved by another version of weft. Make it again.", "unsupported")
+  }
+  point <- point_given(par, state$start)
+  found <- state$last
+  if (!identical(point, found$point, num.eq = FALSE)) found <- evaluate_objective(state, point)
+  if (part == "hessian" && is.null(found$hessian)) found$hessian <- objective_hessian(state, found)
+  state$last <- found
+  for (text in found$warnings) warn_weft(text, "function")
+  found[[part]]
+}
+
+#' @export
+print.weft_objective <- function(x, ...) {
+  state <- environment(x$fn)
+  count <- function(n, noun) paste0(format(n, big.mark = ",", scientific = FALSE), " ", noun, if (n != 1) "s")
+  device <- describe_buffer(state$values[[length(state$values)]])$device
+  writeLines(c(
+    sprintf(
+      "<weft_objective of %s and %s on %s>", count(length(state$start), "parameter"),
+      count(prod(state$range), "observation"), device
+    ),
+    "$fn, $gr and $he take a vector like $par:"
+  ))
+  print(x$par, max = 20L, ...)
+  invisible(x)
+}

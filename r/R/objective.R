@@ -122,7 +122,7 @@ derived_kernel <- function(state, name) {
     if (name == "hessian") options <- c(options, "--forward=entry_reverse:par,d_par")
     module <- tryCatch(.Call(ffi_module_compile, state$source, NULL, options), weft_error = identity)
     if (inherits(module, c("weft_error_compile", "weft_error_unsupported"))) {
-      stop_weft(refusal_in_r_terms(conditionMessage(module), state$places, name), "unsupported")
+      stop_weft(refusal_in_r_terms(conditionMessage(module), state$places, name == "hessian"), "unsupported")
     }
     if (inherits(module, "error")) stop(module)
     entry <- if (name == "hessian") "entry_reverse_forward" else "entry_reverse"
@@ -132,14 +132,14 @@ derived_kernel <- function(state, name) {
 }
 
 # The compiler cites a line of the generated source, either first or as the call that leads into a header.
-refusal_in_r_terms <- function(message, places, name) {
+refusal_in_r_terms <- function(message, places, is_second = FALSE) {
   line <- regmatches(message, regexpr("(?<=<source>:)[0-9]+", message, perl = TRUE))
   place <- c(places[as.integer(line)], "")[1L]
   reason <- sub("^[^ ]*:[0-9]+:[0-9]+: (error: )?", "", sub("\n.*", "", message))
   reason <- gsub("`(routine|[a-z])[0-9]+`", "it", gsub("weft_r_", "", reason, fixed = TRUE))
   sprintf(
     "Cannot differentiate %s%s.\n%s%s.", if (nzchar(place)) sprintf("`%s`", place) else "the function",
-    if (name == "hessian") " twice" else "", toupper(substr(reason, 1L, 1L)), sub("\\.$", "", substring(reason, 2L))
+    if (is_second) " twice" else "", toupper(substr(reason, 1L, 1L)), sub("\\.$", "", substring(reason, 2L))
   )
 }
 

@@ -98,7 +98,7 @@ emit <- function(cx, ...) {
   }
   line <- paste0(...)
   # The compiler may refuse to differentiate a line, and the user must then be shown their own code.
-  if (identical(cx$kind, "objective")) names(line) <- show_expression(cx$expression)
+  if (isTRUE(cx$kind %in% c("kernel", "objective"))) names(line) <- show_expression(cx$expression)
   place(cx$block, line)
 }
 

@@ -3,7 +3,7 @@
 # Translates the function in a frame from new_host_frame(), as one of the kinds "vectorize", "map", "sum",
 # "kernel" and "objective", which is a sum whose first argument is the parameters. Gives a list of:
 #   source, options  A module with the kernel "entry".
-#   places           For an objective, the R expression that each line of the source comes from, or "".
+#   places           For the last two kinds, the R expression that each line of the source comes from, or "".
 #   steps            The inputs and assumptions, for read_inputs().
 #   parameters       The kernel's, in order. Each has a `role`: "data" and "value" (with `host` and `dtype`),
 #                    "result" (with `dtype`), "warnings", "seed" or an objective's "par".

@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 
-// The kernel is the last of the source, needs --ragged, and takes these in order:
+// The kernel is the last of the source, and takes these in order:
 //   out, io, note   doubles, PROGRAM_SLOTS for each item; `note` is written only
 //   total           PROGRAM_TABLE doubles, to accumulate in
 //   x, w            PROGRAM_TABLE doubles, to read

@@ -283,3 +283,9 @@ unsigned trial_modes_on(const weft_device *device, unsigned modes, unsigned else
   const char *wide = getenv("WEFT_TEST_WIDE");
   return device_is(device, "check") || (wide && strcmp(wide, "1") == 0) ? modes : elsewhere;
 }
+
+void trial_skip_unless_thorough(const weft_device *device) {
+  if (trial_modes_on(device, TRIAL_ALL, 0)) return;
+  print_message("Skipping: only `check` runs this, unless WEFT_TEST_WIDE is 1\n");
+  skip();
+}

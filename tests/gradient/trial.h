@@ -56,5 +56,7 @@ weft_status trial_check(const trial *t);
 
 // `modes` on `check`, and everywhere with WEFT_TEST_WIDE=1. Otherwise `elsewhere`, since compiling is slow.
 unsigned trial_modes_on(const weft_device *device, unsigned modes, unsigned elsewhere);
+// Skips the test where that would give `elsewhere`.
+void trial_skip_unless_thorough(const weft_device *device);
 
 #endif

@@ -149,7 +149,7 @@ struct stmt {
 
 typedef struct {
   name_table *names;
-  LIST(symbol *) kernels;
+  LIST(symbol *) kernels, functions; // Those that it defines.
 } translation_unit;
 
 // `path` and `definitions` are as for pp_start().

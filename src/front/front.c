@@ -4,13 +4,15 @@
 #include "front/lowering.h"
 #include "front/preprocessor.h"
 
+#include <string.h>
+
 typedef struct job job;
 struct job {
   compiler c;
   void (*work)(job *);
   weft_status status;
 
-  const char *maths_path, *maths_name, *maths_definitions;
+  const char *path, *definitions, *maths_name; // Of a file of the library.
   const ir_function *found;
 };
 
@@ -25,7 +27,7 @@ static void run_in_scratch(void *context) {
 }
 
 // Either arena may abandon the work, and the scratch one is freed whichever does.
-static void run(arena *pool, job *j) {
+static void translate(arena *pool, job *j) {
   arena scratch = {0};
   j->c.scratch = &scratch;
   j->c.module = ir_new_module(pool);
@@ -33,7 +35,35 @@ static void run(arena *pool, job *j) {
   arena_free(&scratch);
   j->c.scratch = NULL;
   if (status != WEFT_OK || j->status != WEFT_OK) arena_abandon(pool, status != WEFT_OK ? status : j->status);
+}
 
+static void lower_rules(job *j) {
+  compiler *c = &j->c;
+  const translation_unit *unit = parse_unit(c, pp_embedded_file(c, j->path), j->path, j->definitions);
+  for (size_t k = 0; k < unit->functions.count; k++) {
+    symbol *function = unit->functions.items[k];
+    if (strstr(function->where.at.file->name, "gradient")) need_function(c, function, function->where);
+  }
+  lower_needed(c);
+}
+
+// It runs in the middle of a pass, and so leaves the pool's scratch arena alone. What the pass takes from the
+// result is verified with the pass's own module.
+static const ir_module *compile_rules(arena *pool, const char *path, ir_type real) {
+  front_sources none = {0};
+  job j = {.c.sources = &none,
+           .work = lower_rules,
+           .path = path,
+           .definitions =
+               real == IR_F64 ? "#define T double\n#define BITS 64" : "#define T float\n#define BITS 32"};
+  translate(pool, &j);
+  ir_fuse(j.c.module);
+  return j.c.module;
+}
+
+static void run(arena *pool, job *j) {
+  translate(pool, j);
+  j->c.module->compile_rules = compile_rules;
   ir_verify(j->c.module, "the front end");
   ir_fuse(j->c.module);
   ir_analyse_kernels(j->c.module);
@@ -70,8 +100,7 @@ ir_module *front_compile(arena *pool, const front_input *input, text *warnings) 
 static void compile_maths(job *j) {
   compiler *c = &j->c;
   c->module->unchecked = true;
-  const translation_unit *unit =
-      parse_unit(c, pp_embedded_file(c, j->maths_path), j->maths_path, j->maths_definitions);
+  const translation_unit *unit = parse_unit(c, pp_embedded_file(c, j->path), j->path, j->definitions);
   symbol *function = unit_function(unit, j->maths_name);
   if (function) j->found = need_function(c, function, function->where);
   lower_needed(c);
@@ -83,11 +112,11 @@ const ir_function *front_find_maths(arena *pool, ir_math math, ir_type result, b
   front_sources none = {0};
   job j = {.c.sources = &none,
            .work = compile_maths,
-           .maths_path = arena_format(pool, "maths/%s.cl", called),
+           .path = arena_format(pool, "maths/%s.cl", called),
            .maths_name = arena_format(pool, "weft_%s_%s", called, ir_type_name(result)),
-           .maths_definitions = arena_format(pool, "#define WEFT_HAS_FMA %d\n#define WEFT_BITS %u", has_fma,
-                                             8 * ir_type_size(result))};
-  if (!embedded_text(j.maths_path)) return NULL;
+           .definitions = arena_format(pool, "#define WEFT_HAS_FMA %d\n#define WEFT_BITS %u", has_fma,
+                                       8 * ir_type_size(result))};
+  if (!embedded_text(j.path)) return NULL;
   run(pool, &j);
   if (j.found) *module = j.c.module;
   return j.found;

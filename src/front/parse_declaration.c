@@ -111,6 +111,7 @@ static void define_function(parser *p, symbol *function, const declarator *d) {
     if (s->parameters.items[k]->name) scope_declare(p, s->parameters.items[k]);
   }
   function->body = parse_function_body(p, function);
+  LIST_PUSH(p->c->scratch, p->unit->functions, function);
   check_sizing_parameters(p, s);
 }
 

@@ -88,6 +88,7 @@ ir_function *ir_import(ir_module *to, const ir_module *from, const ir_function *
     ir_function *copy = ir_new_function(to, function->name, function->result, function->at);
     for (size_t p = 0; p < function->parameters.count; p++)
       LIST_PUSH(to->pool, copy->parameters, function->parameters.items[p]);
+    copy->is_pure = function->is_pure;
     copier.functions[function->id] = copy;
   }
   for (size_t k = 0; k < from->memories.count; k++) {

@@ -12,6 +12,7 @@ typedef struct {
 
 static bool has_effect(const ir_module *module, const ir_instr *instr) {
   if (instr->op == IR_LOAD) return instr->access.is_volatile || module->awaits_checks;
+  if (instr->op == IR_CALL) return !instr->callee->is_pure;
   return !ir_is_pure(instr) && instr->op != IR_GET && instr->op != IR_SET;
 }
 

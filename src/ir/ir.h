@@ -178,6 +178,7 @@ struct ir_function {
   LIST(ir_variable *) variables;
   ir_body body;
   uint32_t instr_count;
+  bool is_pure; // Known to have no effect, so that an unused call may be dropped, and equal calls shared.
 
   // Set by ir_find_uniform_calls().
   bool only_computes;         // Its result follows from its arguments, and it has no effect.
@@ -234,7 +235,7 @@ typedef struct {
   uint32_t count;
 } ir_format;
 
-typedef struct {
+typedef struct ir_module {
   arena *pool; // Holds the module and all that it refers to.
   LIST(ir_function *) functions;
   LIST(ir_memory *) memories;
@@ -243,6 +244,10 @@ typedef struct {
   bool unchecked;     // --unchecked
   bool awaits_checks; // While it is lowered: a load may yet turn out to fault, even if its value is unused.
   bool ragged;        // --ragged
+
+  // Compiles every function of a file of stdlib/gradient/ for a type, into another module of the pool.
+  const struct ir_module *(*compile_rules)(arena *pool, const char *path, ir_type type);
+  struct ir_rulebook *rulebook; // What has been loaded so. See gradient_rules_library.h.
 } ir_module;
 
 #define IR_EACH(instr, in_body) for (ir_instr *instr = (in_body)->first; instr; instr = instr->next)

@@ -31,6 +31,7 @@ typedef struct {
 } simplifier;
 
 static bool is_repeatable(const simplifier *s, const ir_instr *instr) {
+  if (instr->op == IR_CALL) return instr->callee->is_pure;
   if (instr->op != IR_LOAD) return ir_is_pure(instr);
   const ir_memory *memory = instr->access.memory;
   if (!memory || instr->access.is_volatile) return false;
@@ -44,6 +45,7 @@ static uint64_t attribute_of(const ir_instr *instr) {
   case IR_EXTRACT: return instr->index;
   case IR_QUERY: return instr->query.what * 3 + instr->query.axis;
   case IR_MATH: return instr->math;
+  case IR_CALL: return instr->callee->id;
   case IR_ADDRESS:
   case IR_MEMORY_SIZE: return instr->memory->id;
   case IR_LOAD: {

@@ -7,14 +7,15 @@ static const char *keep(compiler *c, const char *spelling) {
   return arena_string(c->module->pool, spelling, strlen(spelling));
 }
 
-static void set_layout(ir_memory *memory, const type *t) {
+static void set_layout(compiler *c, ir_memory *memory, const type *t) {
+  if (!memory->floats.count) memory->floats = float_runs_of(c->module->pool, type_innermost(t));
   memory->size = type_size(t) ? type_size(t) : 1;
   memory->element_size = type_size(type_innermost(t)) ? type_size(type_innermost(t)) : 1;
 }
 
 ir_memory *memory_new(compiler *c, ir_space space, const char *title, const type *t, source_position at) {
   ir_memory *memory = ir_new_memory(c->module, space, keep(c, title), 0, at);
-  set_layout(memory, t);
+  set_layout(c, memory, t);
   return memory;
 }
 
@@ -25,7 +26,7 @@ ir_memory *memory_of_static(compiler *c, symbol *variable) {
     const char *title = variable->name ? variable->name->text : "(literal)";
     variable->memory = memory_new(c, space, title, variable->type, variable->where.at);
   }
-  set_layout(variable->memory, variable->type);
+  set_layout(c, variable->memory, variable->type);
   variable->memory->data = variable->data;
   return variable->memory;
 }

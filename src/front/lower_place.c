@@ -285,7 +285,8 @@ static void transfer(lowering *l, const place *to, const place *from) {
   } else if (t->kind != TYPE_RECORD) {
     value v = from ? place_load(l, from) : lower_zeros(l, t);
     place_store(l, to, &v);
-  } else if (t->record->is_union || type_size(t) > SMALL_BYTES) {
+  } else if (t->record->is_union || (type_size(t) > SMALL_BYTES && !float_runs_of(l->c->scratch, t).count)) {
+    // Floats that went as words would lose their derivatives.
     transfer_elements(l, to, from, type_scalar(words[common_align(type_align(t), type_size(t) | 8)]));
   } else {
     for (size_t k = 0; k < t->record->members.count; k++) {

@@ -127,6 +127,8 @@ static inline bool returns_in_memory(const type *result) {
 // It is lowered by the time that lower_needed() returns.
 ir_function *need_function(compiler *c, symbol *function, location use);
 ir_memory *memory_new(compiler *c, ir_space space, const char *title, const type *t, source_position at);
+// Empty for what is no struct, has floats in a union, or has very many parts.
+ir_float_runs float_runs_of(arena *pool, const type *t);
 ir_memory *memory_of_static(compiler *c, symbol *variable);
 void lower_kernel(compiler *c, symbol *function);
 void lower_needed(compiler *c);

@@ -28,11 +28,12 @@ static uint8_t follow_call(analysis *a, const ir_instr *call, bool is_stray) {
   return fate & ~RETURNED;
 }
 
-static uint8_t follow_access(const analysis *a, const ir_instr *instr) {
+static uint8_t follow_access(const analysis *a, const ir_instr *instr, size_t origin) {
   uint8_t fate = 0;
   for (uint32_t k = 1; k < instr->count; k++)
     if (a->carries[instr->args[k]->id]) fate |= ESCAPES;
-  if (!a->carries[instr->args[0]->id]) return fate;
+  const ir_memory *direct = instr->access.memory;
+  if (direct ? direct->parameter != (int)origin : !a->carries[instr->args[0]->id]) return fate;
   if (instr->op == IR_ACCUMULATE) fate |= ACCUMULATES;
   return fate | (instr->op == IR_LOAD ? READS : instr->op == IR_STORE ? WRITES : READS | WRITES);
 }
@@ -59,7 +60,7 @@ static uint8_t follow_origin(analysis *a, const ir_function *function, size_t or
     IR_WALK (instr, function) {
       bool takes_it = instr->count && a->carries[instr->args[0]->id];
       a->carries[instr->id] = instr->type == IR_PTR && comes_from(a, instr, origin, is_stray);
-      if (ir_is_access(instr)) fate |= follow_access(a, instr);
+      if (ir_is_access(instr)) fate |= follow_access(a, instr, origin);
       if (instr->op == IR_CALL) fate |= follow_call(a, instr, is_stray);
       if (instr->op == IR_PTR_TO_INT && takes_it) fate |= ESCAPES;
       if (instr->op == IR_RETURN && takes_it) fate |= RETURNED;
@@ -70,12 +71,17 @@ static uint8_t follow_origin(analysis *a, const ir_function *function, size_t or
   return fate;
 }
 
+static const ir_memory *local_memory_of(const ir_instr *instr) {
+  const ir_memory *memory = ir_memory_of(instr);
+  return memory && memory->space == IR_LOCAL ? memory : NULL;
+}
+
 static uint8_t needs_of(const analysis *a, const ir_instr *instr) {
   uint8_t needs = instr->type == IR_F64 ? DOUBLES : 0;
   if (instr->op == IR_CALL) needs |= a->needs[instr->callee->id];
   if (instr->op == IR_PRINT) needs |= PRINTS;
   if (instr->op == IR_BARRIER || instr->op == IR_COLLECTIVE) needs |= COOPERATES;
-  if (instr->op == IR_ADDRESS && instr->memory->space == IR_LOCAL) needs |= COOPERATES;
+  if (local_memory_of(instr)) needs |= COOPERATES;
   if (instr->op >= IR_ATOMIC && instr->op <= IR_ACCUMULATE && ir_cell_size(instr->access.cell) == 8)
     needs |= ATOMICS64;
   if (instr->op == IR_QUERY) {
@@ -110,9 +116,10 @@ static uint64_t declared_local_bytes(arena *scratch, const ir_module *module, co
   uint64_t bytes = 0;
   for (size_t k = 0; k < order->functions.count; k++) {
     IR_WALK (instr, order->functions.items[k]) {
-      if (instr->op != IR_ADDRESS || instr->memory->space != IR_LOCAL || counted[instr->memory->id]) continue;
-      counted[instr->memory->id] = true;
-      bytes += instr->memory->size;
+      const ir_memory *memory = local_memory_of(instr);
+      if (!memory || counted[memory->id]) continue;
+      counted[memory->id] = true;
+      bytes += memory->size;
     }
   }
   return bytes;

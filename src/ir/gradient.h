@@ -15,23 +15,27 @@ ir_kernel *ir_differentiate(ir_module *module, const ir_kernel *kernel, ir_gradi
 
 // What a mode is given. On top of the rules of ir.h, `function` obeys these:
 // - It has no labels, gotos, returns or pointers, and ends by running off its body. No variable is read
-//   before it is set, and each has one use. Instructions are numbered in the order of the text.
+//   before it is set. Instructions are numbered in the order of the text.
 // - Accesses are direct, and not yet checked. Only it has barriers and collectives, or touches arguments,
 //   local memory and active statics. Its callees belong to other kernels too, and must not be changed.
 // - A value is active if it both depends on an active parameter and may reach one. Only floats are. An
 //   active value is one of: IR_PARAM; IR_GET; IR_LOAD or IR_EXTRACT; IR_SELECT; IR_F_TO_F; a sum or
 //   broadcast IR_COLLECTIVE; arithmetic, IR_MATH or a call with a rule, which ir_chain() knows.
 // - Active values go into active variables and memories, by IR_SET, IR_STORE, IR_ACCUMULATE and the IR_ATOMIC
-//   that adds, whose result is then not active. Any other use of one has no derivative.
+//   that adds, whose result is then not active. Any other use of one has no derivative. Only where
+//   reverse mode made the kernel may an IR_EXCHANGE take an active value.
+// - In reverse, barriers and collectives stand in control flow that the whole group shares: see
+// ir_converge().
 // - An active memory may hold integers too, as a struct does, but no place is read as another type than it
 //   was written. So accesses that are not of floats have no part in derivatives.
 typedef struct {
   ir_module *module;
   ir_gradient_mode mode;
-  ir_kernel *kernel;     // The derived one, with its shadow parameters. It is analysed after the mode has run.
+  ir_kernel *kernel; // The derived one, with its shadow parameters. It is analysed after the mode has run.
   ir_function *function; // Its entry.
   // By original parameter: the place of its shadow, or -1. In reverse, a scalar's is a buffer of one element.
   int *shadow_parameters;
+  size_t original_count; // Of parameters.
 
   // These go by id, and cover what the preparation left.
   bool *active_values, *active_variables;

@@ -38,6 +38,13 @@ typedef enum {
   IR_BY_VALUE  // The bytes of a struct or vector argument, never written.
 } ir_space;
 
+// Bytes of a struct that hold floats of one type.
+typedef struct {
+  uint32_t offset, size;
+  ir_type type;
+} ir_float_run;
+typedef LIST(ir_float_run) ir_float_runs;
+
 // An allocation. A pointer is a memory and a signed byte offset, and never strays into another memory.
 // Stored, or cast to an integer, it is (id << IR_POINTER_SHIFT) + offset; the null pointer is 0.
 typedef struct ir_memory {
@@ -53,6 +60,9 @@ typedef struct ir_memory {
   ir_function *owner;       // IR_PRIVATE only.
   struct ir_memory *frames; // For an array of a recursive function: see ir_check_frames().
   const uint8_t *data;      // IR_STATIC and IR_CONSTANT: `size` bytes, or NULL for zeros.
+  ir_float_runs floats;     // Of an element that is a struct, in order. Empty if they are not known.
+  bool keeps_types;         // Made by a pass that reads each place as the type that it wrote there.
+  bool holds_adjoints;      // A shadow of reverse mode.
   bool starts_unset;        // IR_STATIC: it is written before it is read, and needs no first value.
   bool is_unshared;         // IR_GLOBAL: no two groups touch the same part.
   bool named_in_data;       // The `data` of some memory holds a pointer to it.
@@ -279,7 +289,7 @@ static inline bool ir_is_per_item(const ir_memory *memory) {
   return memory->space == IR_PRIVATE || memory->space == IR_STATIC;
 }
 static inline bool ir_has_fixed_size(const ir_memory *memory) {
-  return memory->parameter < 0 || memory->space == IR_BY_VALUE;
+  return (memory->parameter < 0 && memory->count_parameter < 0) || memory->space == IR_BY_VALUE;
 }
 
 // The memory that the instruction names, or NULL.

@@ -6,8 +6,6 @@
 #include <inttypes.h>
 
 enum { MOST_ROUNDS = 12, LARGEST_PRIVATE_ARRAY = 16 << 20 };
-// A GPU sets this much aside for every thread that it can hold.
-enum { GPU_STACK_BYTES = 16 * 1024 };
 
 #define EACH_FUNCTION(function, program)                                                                     \
   for (ir_function **function = (program)->module->functions.items,                                          \
@@ -48,9 +46,7 @@ static void size_arrays(const ir_program *program, const ir_module *module, cons
   for (size_t k = 0; k < program->module->memories.count; k++) {
     ir_memory *memory = program->module->memories.items[k];
     if (memory->count_parameter < 0 || !memory->owner) continue;
-    bool is_own = false;
-    IR_WALK (call, program->kernel->entry) is_own |= call->op == IR_CALL && call->callee == memory->owner;
-    if (!is_own)
+    if (!ir_is_kernels_own(program->kernel, memory))
       source_fail(program->module->pool, WEFT_ERROR_COMPILE, memory->at,
                   "`%s` is sized by a kernel argument, so its kernel cannot be called by another",
                   memory->name);
@@ -147,7 +143,7 @@ ir_program *ir_lower_to_memories(arena *pool, const ir_module *module, const ir_
     ir_single_exit(program->module, *function);
   }
   ir_verify(program->module, "removing gotos");
-  ir_remove_recursion(program, stack_bytes ? stack_bytes : GPU_STACK_BYTES);
+  ir_remove_recursion(program, stack_bytes ? stack_bytes : IR_GPU_STACK_BYTES);
   ir_verify(program->module, "removing recursion");
   inline_and_resolve(program);
   if (ir_promote_statics(program)) ir_optimise(program, program->kernel->entry);

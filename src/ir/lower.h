@@ -24,6 +24,11 @@ typedef struct {
   int64_t counts[IR_MAX_LAUNCH_SIZED];
 } ir_variant;
 
+#define IR_ANY_LAUNCH                                                                                        \
+  { .partial_groups = true, .has_offset = true, .wide = true, .overlap = true, .extra_bits = 32 }
+
+// Whether a private array belongs to the kernel's function, or to the entry of a derived kernel.
+bool ir_is_kernels_own(const ir_kernel *kernel, const ir_memory *memory);
 // Whether this parameter is some memory's count_parameter.
 bool ir_sizes_memory(const ir_module *module, const ir_kernel *kernel, size_t parameter);
 
@@ -41,7 +46,8 @@ typedef struct {
   bool stops_at_fault;
 } ir_target;
 
-enum { IR_CPU_STACK_BYTES = 1 << 20 };
+// A GPU sets its stack aside for every thread that it can hold.
+enum { IR_CPU_STACK_BYTES = 1 << 20, IR_GPU_STACK_BYTES = 16 * 1024 };
 
 // A kernel ready to print. Its functions obey these rules on top of those of ir.h:
 // - There are no labels, gotos, recursion, pointers, collectives, IR_PRINT or IR_ACCUMULATE. Every access is

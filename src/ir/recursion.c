@@ -106,9 +106,11 @@ static void prepare_cycle(remover *r, ir_program *program, cycle *c) {
   }
   uint64_t fits = r->stack_bytes / (c->frame_bytes[0] + c->frame_bytes[1] + array_bytes + 1);
   c->deepest = fits > DEEPEST ? DEEPEST : fits < SHALLOWEST ? SHALLOWEST : (int64_t)fits;
-  for (int stack = 0; stack < 2; stack++)
+  for (int stack = 0; stack < 2; stack++) {
     c->stacks[stack] =
         new_stack(r->module, "stack", c->frame_bytes[stack] * (uint64_t)c->deepest, c->members[0]->at);
+    c->stacks[stack]->keeps_types = true;
+  }
 }
 
 typedef struct {

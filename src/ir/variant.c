@@ -1,13 +1,18 @@
 #include "ir/lower.h"
 
+bool ir_is_kernels_own(const ir_kernel *kernel, const ir_memory *memory) {
+  if (memory->owner == kernel->entry) return true;
+  IR_EACH (call, &kernel->entry->body) {
+    if (call->op == IR_CALL && call->callee == memory->owner) return true;
+  }
+  return false;
+}
+
 bool ir_sizes_memory(const ir_module *module, const ir_kernel *kernel, size_t parameter) {
-  // Memories do not say whose parameter they mean, but such an array is the kernel function's own.
-  IR_WALK (call, kernel->entry) {
-    if (call->op != IR_CALL) continue;
-    for (size_t k = 0; k < module->memories.count; k++) {
-      const ir_memory *memory = module->memories.items[k];
-      if (memory->owner == call->callee && memory->count_parameter == (int)parameter) return true;
-    }
+  // Memories do not say whose parameter they mean, but such an array is the kernel's own.
+  for (size_t k = 0; k < module->memories.count; k++) {
+    const ir_memory *memory = module->memories.items[k];
+    if (memory->count_parameter == (int)parameter && ir_is_kernels_own(kernel, memory)) return true;
   }
   return false;
 }

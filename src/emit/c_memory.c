@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+enum { CACHE_LINE_BYTES = 64, PREFETCH_BYTES = 768 };
+
 static const char *const cell_types[] = {"i8", "u8", "i16", "u16", "i32", "i64", "f32", "f64"};
 
 static const char *address(c_printer *p, const ir_instr *instr, const char *index) {
@@ -46,6 +48,23 @@ static void print_lane_by_lane(c_printer *p, const ir_instr *instr) {
   c_end_lanes(p, instr);
 }
 
+// Lanes that add to one cell do it at once, since each add would wait for the one before.
+static bool adds_to_one_cell(const c_printer *p, const ir_instr *instr) {
+  return instr->access.is_sum && instr->access.memory->is_unshared && ir_is_float(instr->type) &&
+         c_is_vector_code(p, p->function) && ir_is_uniform(c_shape(p, instr->args[0]));
+}
+
+static void print_joint_sum(c_printer *p, const ir_instr *instr) {
+  const char *type = ir_type_name(instr->type);
+  uint32_t size = ir_type_size(instr->type);
+  text addends = {.pool = p->pool};
+  C_EACH_REGISTER (r, p, size)
+    text_format(&addends, "%sv_select_%s(%s, %s, splat_%s(0))", r ? " + " : "", type, c_running(p, size, r),
+                c_vector(p, instr->args[1], r), type);
+  c_line(p, "*(%s *)(%s) += total_%s(%s);", type, address(p, instr, c_scalar(p, instr->args[0])), type,
+         text_string(&addends));
+}
+
 static bool is_contiguous(const c_printer *p, const ir_instr *instr) {
   ir_shape index = c_shape(p, instr->args[0]);
   return !index.varies && index.stride == ir_cell_size(instr->access.cell) / instr->access.scale;
@@ -73,7 +92,21 @@ static const char *vector_place(c_printer *p, const ir_instr *instr, uint32_t si
                 indices, access->scale);
 }
 
+// Later turns of a chunked kernel read on from here. The hardware fetches ahead only while loads keep coming,
+// and follows only so many streams, such as the columns of a matrix.
+static void print_prefetches(c_printer *p, const ir_instr *load) {
+  if (!p->program->kernel->is_chunked || load->access.memory->space != IR_GLOBAL || !is_contiguous(p, load))
+    return;
+  for (uint32_t at = 0; at < p->gang * ir_cell_size(load->access.cell); at += CACHE_LINE_BYTES)
+    c_line(p, "__builtin_prefetch(%s + %u, 0, 2);", address(p, load, c_scalar(p, load->args[0])),
+           PREFETCH_BYTES + at);
+}
+
 void c_print_access(c_printer *p, const ir_instr *instr) {
+  if (adds_to_one_cell(p, instr)) {
+    print_joint_sum(p, instr);
+    return;
+  }
   const ir_access *access = &instr->access;
   bool all_uniform = ir_is_uniform(c_shape(p, instr)),
        is_plain = instr->op <= IR_STORE && !access->is_volatile;
@@ -91,6 +124,7 @@ void c_print_access(c_printer *p, const ir_instr *instr) {
     print_lane_by_lane(p, instr);
     return;
   }
+  if (instr->op == IR_LOAD) print_prefetches(p, instr);
   C_EACH_REGISTER (r, p, size) {
     const char *place = vector_place(p, instr, size, r), *running = c_running(p, size, r);
     if (instr->op == IR_LOAD)

@@ -37,6 +37,7 @@ gpu_code emit_cuda(arena *pool, const ir_module *module, const ir_kernel *kernel
       .prelude = prelude,
       .declare_vector = declare_vector,
       .atomic = atomic,
+      .joins_sums = true,
       .single_suffix = "f",
       .static_local_bytes = 48 << 10};
   return gpu_emit(pool, &cuda, module, kernel, variant);

@@ -97,7 +97,10 @@ static void print_atomic(gpu_printer *p, const ir_instr *instr) {
 
   ir_op combine = instr->access.combine;
   const char *native = instr->op == IR_ATOMIC ? p->dialect->atomic(combine, instr->access.cell) : NULL;
-  if (instr->op == IR_COMPARE_EXCHANGE) {
+  if (instr->access.is_sum && p->dialect->joins_sums && combine == IR_FADD &&
+      instr->access.memory->space == IR_GLOBAL) {
+    gpu_line(p, "sum_%s(%s, %s);", type, address(p, instr, type, 0), operand);
+  } else if (instr->op == IR_COMPARE_EXCHANGE) {
     gpu_line(p, "%s = compare_exchange_%s(%s, (%s)%s, (%s)%s);", result, word, place, word, operand, word,
              gpu_operand(p, instr->args[2]));
   } else if (instr->op == IR_EXCHANGE) {

@@ -21,6 +21,7 @@ typedef struct {
   const char *single_suffix; // Of the maths functions for IR_F32.
   // If not 0, declarations past this size, and __local arguments, are parts of one array sized at launch.
   uint64_t static_local_bytes;
+  bool joins_sums;      // The prelude has sum_f32() and sum_f64(), for an accumulate to a buffer.
   bool avoids_barriers; // See gpu_serialise_groups().
 } gpu_dialect;
 

@@ -128,6 +128,12 @@ static ir_instr *users_view(const chunker *c, ir_builder *b, const ir_instr *que
   }
 }
 
+// The plan fixes the size of a target with private sums, which settles the checks of constant indices.
+static ir_instr *planned_size(const chunker *c, ir_builder *b, const ir_memory *memory) {
+  const ir_memory *sums = memory->parameter < 0 ? NULL : c->sums[memory->parameter].sums;
+  return sums ? ir_const(b, IR_I64, sums->size) : NULL;
+}
+
 static void report_turn(ir_builder *b, ir_instr *check, ir_instr *turn) {
   ir_become(b, check, IR_CHECK, 3, (ir_instr *[]){check->args[0], check->args[1], turn});
 }
@@ -189,6 +195,7 @@ static void loop_over_groups(chunker *c, ir_instr *work, ir_instr *chunk) {
   IR_WALK_INSIDE (instr, work) {
     b = ir_builder_before(outer->module, outer->function, instr);
     if (instr->op == IR_QUERY) instr->replacement = users_view(c, &b, instr, group_id);
+    if (instr->op == IR_MEMORY_SIZE) instr->replacement = planned_size(c, &b, instr->memory);
     if (instr->op == IR_CHECK) report_turn(&b, instr, turn);
     if (instr->op == IR_ACCUMULATE) redirect(c, &b, instr, chunk);
   }
@@ -197,7 +204,7 @@ static void loop_over_groups(chunker *c, ir_instr *work, ir_instr *chunk) {
 
 static void describe(ir_kernel *kernel, const ir_variant *variant, bool reduces) {
   for (int axis = 0; axis < 3; axis++) kernel->required_group[axis] = variant->group[axis];
-  kernel->sees_groups = true;
+  kernel->sees_groups = kernel->is_chunked = true;
   kernel->cooperates |= reduces;
   kernel->local_bytes += reduces ? 8 * (uint64_t)ir_group_items(variant) : 0;
   for (size_t k = 0; k < kernel->parameters.count; k++) kernel->parameters.items[k].accumulates = false;

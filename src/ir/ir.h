@@ -88,6 +88,7 @@ typedef struct {
   uint8_t scale; // Only after ir_narrow_offsets(): unless 0, operand 0 counts units of this many bytes.
   bool is_volatile;
   bool is_unchecked; // The user vouches for its bounds and alignment.
+  bool is_sum;       // IR_ATOMIC: it was an accumulate, so it may join others, and its result is not used.
   ir_op combine;     // IR_ATOMIC: IR_ADD, IR_AND, IR_OR, IR_XOR, IR_FADD, or a minimum or maximum.
 } ir_access;
 
@@ -235,6 +236,8 @@ typedef struct {
   bool uses_atomics64;
   bool prints;
   uint64_t local_bytes; // Of its __local declarations.
+
+  bool is_chunked; // ir_chunk_kernel() made it: each group goes through a long run of the range, in order.
 } ir_kernel;
 
 // One printf. Each conversion in `text` is C's for one scalar, with no length modifier, and takes the next

@@ -65,6 +65,20 @@ FUNCTION f32 atomic_add_f32(f32 *place, f32 addend) {
   }
 }
 
+// Adds to one place queue up, so a whole warp that means the same place makes one add.
+template <typename T> FUNCTION bool leads_sum(T *place, T &addend) {
+  const u32 warp = 0xffffffff;
+  if (__activemask() != warp || !__all_sync(warp, __shfl_sync(warp, (u64)place, 0) == (u64)place)) return true;
+  for (int distance = 16; distance; distance /= 2) addend += __shfl_xor_sync(warp, addend, distance);
+  return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % 32 == 0;
+}
+FUNCTION void sum_f32(f32 *place, f32 addend) {
+  if (leads_sum(place, addend)) atomic_add_f32(place, addend);
+}
+FUNCTION void sum_f64(f64 *place, f64 addend) {
+  if (leads_sum(place, addend)) atomicAdd(place, addend);
+}
+
 // The record is in host memory, so threads contend for, and watch, a word on the device.
 #define FAULT_PARAMETERS fault_record *record, u32 *claim
 #define FAULT_CLAIM claim

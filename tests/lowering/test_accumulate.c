@@ -9,9 +9,11 @@ static const char source[] =
     "#include <weft/reduce.h>\n"
     "kernel void scatter(global double *sums, global uint *count, global const double *x, int cells) {\n"
     "  size_t i = get_global_id(0) - get_global_offset(0) + get_global_size(0) * get_global_id(1);\n"
+    "  accumulate(&sums[2], 0.25);\n"
     "  if (i % 7 == 3) return;\n"
     "  accumulate(&sums[i * 31 % cells], x[i]);\n"
     "  accumulate(count, 1u);\n"
+    "  if (i % 1000 < 900) accumulate(&sums[1], x[i] / 2);\n"
     "}\n"
     "kernel void reversed(global float *sum, global const float *x) {\n"
     "  local float slots[32];\n"
@@ -35,6 +37,8 @@ static weft_buffer *scatter(weft_device *device, weft_kernel *kernel, weft_range
   uint32_t counted = 5;
   for (size_t i = 0; i < range.size[0] * (range.rank > 1 ? range.size[1] : 1); i++) {
     expected[i * 31 % cells] += i % 7 == 3 ? 0 : x[i];
+    expected[1] += i % 7 == 3 || i % 1000 >= 900 ? 0 : x[i] / 2;
+    expected[2] += 0.25;
     counted += i % 7 != 3;
   }
   ASSERT_OK(LAUNCH(kernel, range, weft_arg_buffer(sums), weft_arg_buffer(count),

@@ -48,6 +48,12 @@ INLINE vi64 v_mul_halves(vi64 a, vi64 b) { return (a & 0xffffffff) * (b & 0xffff
   COMPARISON(flt, F, F, mask##SIZE, <, 1)                                                                    \
   COMPARISON(fle, F, F, mask##SIZE, <=, 2)                                                                   \
   SELECT(F, mask##SIZE, 8 * SIZE, suffix)                                                                    \
+  INLINE F total_##F(v##F a) {                                                                               \
+    const h##F pairs = (h##F)v_half(a, 0) + (h##F)v_half(a, 1);                                              \
+    F total = pairs[0];                                                                                      \
+    for (int k = 1; k < LANES##SIZE / 2; k++) total += pairs[k];                                             \
+    return total;                                                                                            \
+  }                                                                                                          \
   INLINE v##F v_bitcast_##F##_##I(v##I a) { return (v##F)a; }                                                \
   INLINE v##I v_bitcast_##I##_##F(v##F a) { return (v##I)a; }                                                \
   INLINE v##F v_fabs_##F(v##F a) { return (v##F)((v##U)a & (U)-1 / 2); }                                     \

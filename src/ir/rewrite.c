@@ -158,6 +158,15 @@ static ir_instr *selection(ir_builder *b, const ir_instr *instr) {
   return NULL;
 }
 
+// Adding -0 changes no number, not even a zero.
+static ir_instr *float_sum(const ir_instr *instr) {
+  for (int k = 0; k < 2; k++) {
+    const ir_instr *term = instr->args[k];
+    if (is_const(term) && ir_float_value(term) == 0 && signbit(ir_float_value(term))) return instr->args[!k];
+  }
+  return NULL;
+}
+
 static ir_instr *float_division(ir_builder *b, const ir_instr *instr) {
   int exponent = 0;
   if (!is_const(instr->args[1])) return NULL;
@@ -216,6 +225,7 @@ ir_instr *ir_rewrite(const ir_program *program, ir_builder *b, ir_instr *instr) 
   case IR_EXTRACT: return constant_load(b, instr->args[0], instr->index);
   case IR_NOT: return negation(b, instr->args[0]);
   case IR_SELECT: return selection(b, instr);
+  case IR_FADD: return float_sum(instr);
   case IR_FDIV: return float_division(b, instr);
   case IR_PTR_ADD: return pointer_sum(b, instr->args[0], instr->args[1]);
   default:

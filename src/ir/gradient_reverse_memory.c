@@ -1,0 +1,138 @@
+// Copying and clearing whole private and local memories.
+#include "ir/gradient_reverse.h"
+
+enum { DEEPEST_OFFSET = 10 };
+
+ir_instr *reverse_local_number(ir_builder *b) {
+  ir_instr *id = ir_ask(b, IR_LOCAL_ID, 2);
+  for (uint32_t axis = 2; axis-- > 0;) {
+    ir_instr *rows = ir_binary(b, IR_MUL, id, ir_ask(b, IR_LOCAL_SIZE, axis));
+    id = ir_binary(b, IR_ADD, rows, ir_ask(b, IR_LOCAL_ID, axis));
+  }
+  return id;
+}
+
+static ir_instr *group_items(ir_builder *b) {
+  ir_instr *items = ir_ask(b, IR_LOCAL_SIZE, 0);
+  for (uint32_t axis = 1; axis < 3; axis++)
+    items = ir_binary(b, IR_MUL, items, ir_ask(b, IR_LOCAL_SIZE, axis));
+  return items;
+}
+
+// A bit for each axis whose id is a term of the value.
+static unsigned axes_in(const ir_instr *value, bool is_local, int depth) {
+  if (value->op == IR_QUERY) {
+    bool tells_apart = value->query.what == IR_GLOBAL_ID || (is_local && value->query.what == IR_LOCAL_ID);
+    return tells_apart ? 1U << value->query.axis : 0;
+  }
+  bool is_linear = (value->op >= IR_ADD && value->op <= IR_MUL) || value->op == IR_SHL ||
+                   (value->op >= IR_SEXT && value->op <= IR_NARROW);
+  unsigned axes = 0;
+  for (uint32_t k = 0; is_linear && depth && k < value->count; k++)
+    axes |= axes_in(value->args[k], is_local, depth - 1);
+  return axes;
+}
+
+bool reverse_is_own_place(const reverser *r, const ir_instr *access) {
+  unsigned axes = axes_in(access->args[0], access->access.memory->space == IR_LOCAL, DEEPEST_OFFSET);
+  return axes && axes == r->axes;
+}
+
+static ir_instr *bytes_of(ir_builder *b, ir_memory *memory) {
+  bool is_known = memory->parameter < 0 && memory->count_parameter < 0;
+  return is_known ? ir_const(b, IR_I64, memory->size) : ir_memory_size(b, memory);
+}
+
+// Opens a loop over the offsets of the cells; over the item's share of them, if the memory is local. A
+// ragged group may lack some items, so there each takes all.
+static ir_builder each_cell(ir_builder *b, ir_memory *memory, ir_cell cell, ir_instr **offset) {
+  bool is_shared = memory->space == IR_LOCAL && !b->module->ragged;
+  ir_instr *first = is_shared ? reverse_local_number(b) : ir_int(b, IR_I64, 0);
+  ir_instr *step = is_shared ? group_items(b) : ir_int(b, IR_I64, 1);
+  ir_instr *cells = ir_binary_int(b, IR_UDIV, bytes_of(b, memory), ir_cell_size(cell)), *index = NULL;
+  ir_builder inside = reverse_count(b, first, cells, step, &index);
+  *offset = ir_binary_int(&inside, IR_MUL, index, ir_cell_size(cell));
+  return inside;
+}
+
+static ir_access trusted(ir_memory *memory, ir_cell cell) {
+  ir_access access = ir_cell_access(memory, cell);
+  access.is_unchecked = true;
+  return access;
+}
+
+// The cell to move a memory by. An array keeps its own type, so that it can be differentiated again.
+static ir_cell cell_of(const reverser *r, const ir_memory *memory) {
+  uint64_t size = memory->parameter < 0 ? memory->size : memory->element_size;
+  ir_cell cell = size % 4 ? IR_CELL_U8 : IR_CELL_I32;
+  IR_WALK (instr, r->g->function) {
+    if (!ir_is_access(instr) || instr->access.memory != memory || size % ir_cell_size(instr->access.cell))
+      continue;
+    if (!ir_is_float(ir_cell_type(cell))) cell = instr->access.cell;
+  }
+  return cell;
+}
+
+reverse_snapshot reverse_new_snapshot(reverser *r, ir_memory *memory, uint32_t slots, const ir_instr *where) {
+  const ir_instr *around = where->parent->owner;
+  bool is_together = slots > 1 ? r->meets[where->id] : !around || r->meets[around->id];
+  if (memory->space == IR_LOCAL && memory->parameter >= 0)
+    ir_refuse_gradient(r->g, where->at,
+                       "this overwrites values of `%s` that reverse mode needs again, and a __local argument "
+                       "cannot be saved; declare the array in the kernel",
+                       memory->name);
+  if (memory->space == IR_LOCAL && (!is_together || r->g->module->ragged))
+    ir_refuse_gradient(r->g, where->at,
+                       "this overwrites values of `%s` that reverse mode needs again, where the whole group "
+                       "cannot stop to save them; use a private array, or a second local one",
+                       memory->name);
+
+  ir_space space = memory->space == IR_LOCAL ? IR_LOCAL : IR_PRIVATE;
+  ir_memory *copies = ir_new_memory(r->g->module, space, memory->name, memory->size * slots, memory->at);
+  copies->element_size = memory->element_size;
+  copies->count_parameter = memory->count_parameter;
+  if (space == IR_PRIVATE) copies->owner = r->g->function;
+  r->is_copied[memory->id] = true;
+  return (reverse_snapshot){memory, copies, cell_of(r, memory)};
+}
+
+static void move_cells(ir_builder *outer, reverse_snapshot snapshot, ir_instr *slot, bool saves) {
+  bool is_shared = snapshot.original->space == IR_LOCAL;
+  if (is_shared) ir_statement(outer, IR_BARRIER);
+  ir_instr *start =
+      ir_binary(outer, IR_MUL, ir_convert(outer, IR_SEXT, IR_I64, slot), bytes_of(outer, snapshot.original));
+  ir_instr *offsets[2] = {0};
+  ir_builder b = each_cell(outer, snapshot.original, snapshot.cell, &offsets[0]);
+  offsets[1] = ir_binary(&b, IR_ADD, start, offsets[0]);
+  ir_access sides[2] = {trusted(snapshot.original, snapshot.cell), trusted(snapshot.copies, snapshot.cell)};
+  ir_instr *value = ir_load(&b, sides[!saves], offsets[!saves]);
+  ir_store(&b, sides[saves], offsets[saves], &value);
+  if (is_shared) ir_statement(outer, IR_BARRIER);
+}
+
+void reverse_save(ir_builder *b, reverse_snapshot snapshot, ir_instr *slot) {
+  move_cells(b, snapshot, slot, true);
+}
+
+void reverse_restore(ir_builder *b, reverse_snapshot snapshot, ir_instr *slot) {
+  move_cells(b, snapshot, slot, false);
+}
+
+static void clear(ir_builder *outer, ir_memory *memory, ir_cell cell) {
+  ir_instr *offset = NULL;
+  ir_builder b = each_cell(outer, memory, cell, &offset);
+  ir_instr *zero = ir_const(&b, ir_cell_type(cell), 0);
+  ir_store(&b, trusted(memory, cell), offset, &zero);
+}
+
+void reverse_clear_memories(const reverser *r, ir_builder *b) {
+  bool clears_local = false;
+  for (size_t k = 0; k < r->g->memory_count; k++) {
+    ir_memory *memory = b->module->memories.items[k], *shadow = ir_shadow_memory(r->g, memory);
+    bool is_local = memory->space == IR_LOCAL, is_copied = is_local && r->is_copied[memory->id];
+    if (is_copied) clear(b, memory, cell_of(r, memory));
+    if (shadow && (is_local || memory->space == IR_PRIVATE)) clear(b, shadow, cell_of(r, memory));
+    clears_local |= is_copied || (is_local && shadow);
+  }
+  if (clears_local) ir_statement(b, IR_BARRIER);
+}

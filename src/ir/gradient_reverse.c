@@ -98,11 +98,7 @@ static void undo_writes(const reverser *r, ir_builder *b, const ir_instr *instr)
   const reverse_note *note = &r->notes[instr->id];
   for (size_t k = 0; k < note->snapshots.count; k++)
     reverse_restore(b, note->snapshots.items[k], ir_int(b, IR_I32, 0));
-  if (!note->overwritten) return;
-  ir_instr *lanes[16];
-  for (uint32_t lane = 0; lane < instr->access.lanes; lane++)
-    lanes[lane] = ir_extract(b, note->overwritten, lane);
-  ir_store(b, instr->access, r->copies[instr->args[0]->id], lanes);
+  if (note->overwritten) reverse_write_back(b, instr, r->copies[instr->args[0]->id], note->overwritten);
 }
 
 static void unwind_statement(reverser *r, ir_builder *b, const ir_instr *instr, const reverse_plan *plan) {

@@ -33,6 +33,9 @@ typedef struct {
   reverse_variables carried_variables;
   reverse_memories carried_memories;
   reverse_memories read_memories; // The others that it reads, which must be as the loop left them.
+  // Stores to private arrays that go to a new place in each turn. Such an array needs no checkpoints: a turn
+  // is undone by taking that place from one copy that was made on entry.
+  LIST(const ir_instr *) moving_stores;
   bool writes_local;
   uint32_t slots; // How many checkpoints there is room for. 0 if nothing is carried.
 } reverse_plan;
@@ -55,6 +58,7 @@ typedef struct {
   ir_variable *turns;            // Unless the count follows from the plan's bound.
   ir_instr **inputs;             // As in the plan.
   reverse_snapshot *checkpoints; // For each carried memory. The first copy is made on entry.
+  reverse_snapshot *originals;   // For each moving store.
 } reverse_note;
 
 // The tables go by the ids of the prepared code.
@@ -86,8 +90,8 @@ unsigned reverse_effect(const reverser *r, const ir_instr *statement, const ir_m
 const reverse_plan *reverse_plan_loop(const reverser *r, const ir_instr *loop);
 // Whether this is an if of the loop's own turn whose first arm always leaves the loop.
 bool reverse_is_exit(const ir_instr *instr, const ir_instr *loop);
-// Whether two values are the same operations on the same values.
-bool reverse_same_value(const ir_instr *a, const ir_instr *b);
+// Whether two accesses are sure to cover the same bytes.
+bool reverse_same_place(const ir_instr *a, const ir_instr *b);
 
 // ---- gradient_reverse.c ----
 
@@ -119,6 +123,10 @@ reverse_snapshot reverse_new_snapshot(reverser *r, ir_memory *memory, uint32_t s
 // `slot` is an IR_I32. For local memory the whole group works together, between barriers.
 void reverse_save(ir_builder *b, reverse_snapshot snapshot, ir_instr *slot);
 void reverse_restore(ir_builder *b, reverse_snapshot snapshot, ir_instr *slot);
+// A store like this one, of what a load of the same shape gave.
+void reverse_write_back(ir_builder *b, const ir_instr *store, ir_instr *offset, ir_instr *load);
+// Restores just the cells that the store would write at this offset, if they are inside the memory.
+void reverse_restore_place(ir_builder *b, reverse_snapshot snapshot, const ir_instr *store, ir_instr *offset);
 // Zeroes the shadows of private and local memory, and the local memory that is copied.
 void reverse_clear_memories(const reverser *r, ir_builder *b);
 // The item's place in its group, axis 0 fastest.

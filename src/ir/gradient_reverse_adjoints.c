@@ -92,10 +92,7 @@ static ir_instr *lane_place(const reverser *r, ir_builder *b, const ir_instr *ac
 static bool is_read_to_update(const reverser *r, const ir_instr *load) {
   for (const ir_instr *later = load->next; later && !r->meets[later->id] && !r->escapes[later->id];
        later = later->next)
-    if (later->op == IR_STORE && later->access.memory == load->access.memory &&
-        ir_access_bytes(&later->access) == ir_access_bytes(&load->access) &&
-        reverse_same_value(later->args[0], load->args[0]))
-      return reverse_is_own_place(r, load);
+    if (later->op == IR_STORE && reverse_same_place(later, load)) return reverse_is_own_place(r, load);
   return false;
 }
 

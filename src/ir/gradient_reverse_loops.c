@@ -51,6 +51,11 @@ static void note_entry(reverser *r, ir_builder *b, const reverse_plan *plan, boo
     note->checkpoints[k] = reverse_new_snapshot(r, plan->carried_memories.items[k], plan->slots, plan->loop);
     reverse_save(b, note->checkpoints[k], ir_int(b, IR_I32, 0));
   }
+  note->originals = ARENA_ARRAY(r->pool, reverse_snapshot, plan->moving_stores.count);
+  for (size_t k = 0; k < plan->moving_stores.count; k++) {
+    note->originals[k] = reverse_new_snapshot(r, plan->moving_stores.items[k]->access.memory, 1, plan->loop);
+    reverse_save(b, note->originals[k], ir_int(b, IR_I32, 0));
+  }
   for (size_t k = 0; k < plan->read_memories.count; k++) wanted[plan->read_memories.items[k]->id] = true;
   IR_WALK_INSIDE (instr, plan->loop) {
     if (reverse_is_exit(instr, plan->loop))
@@ -93,12 +98,12 @@ static ir_instr *input_of(const unwinder *u, const ir_variable *variable) {
   return u->inputs[k];
 }
 
-// Of a value that is the same in every turn.
-static ir_instr *fixed_value(const unwinder *u, ir_builder *b, const ir_instr *value) {
+// Of a value that depends on nothing that changes in the loop, but for inductions.
+static ir_instr *recompute(const unwinder *u, ir_builder *b, const ir_instr *value) {
   if (!ir_within(value, u->plan->loop)) return u->r->copies[value->id];
-  if (value->op == IR_GET) return input_of(u, value->variable);
+  if (value->op == IR_GET) return ir_get(b, value->variable);
   ir_instr *args[3] = {0};
-  for (uint32_t k = 0; k < value->count; k++) args[k] = fixed_value(u, b, value->args[k]);
+  for (uint32_t k = 0; k < value->count; k++) args[k] = recompute(u, b, value->args[k]);
   return ir_emit_like(b, value, args);
 }
 
@@ -106,7 +111,7 @@ static ir_instr *count_turns(const unwinder *u, ir_builder *b) {
   const ir_instr *bound = u->plan->bound;
   ir_instr *turns = u->note->turns ? ir_get(b, u->note->turns) : NULL;
   if (!turns) {
-    ir_instr *first = input_of(u, bound->args[0]->variable), *limit = fixed_value(u, b, bound->args[1]);
+    ir_instr *first = input_of(u, bound->args[0]->variable), *limit = recompute(u, b, bound->args[1]);
     ir_instr *span = ir_binary_int(b, IR_ADD, ir_binary(b, IR_SUB, limit, first),
                                    bound->op == IR_SLE || bound->op == IR_ULE);
     turns = ir_select(b, ir_binary(b, bound->op, first, limit), span, ir_int(b, first->type, 0));
@@ -121,16 +126,33 @@ static ir_instr *count_turns(const unwinder *u, ir_builder *b) {
   return turns;
 }
 
-static void start_turn(const unwinder *u, ir_builder *b, ir_instr *turn) {
+static void set_inductions(const unwinder *u, ir_builder *b, ir_instr *turn) {
   for (size_t k = 0; k < u->plan->inductions.count; k++) {
     const reverse_induction *induction = &u->plan->inductions.items[k];
-    ir_instr *step = fixed_value(u, b, induction->change->args[1]);
+    ir_instr *step = recompute(u, b, induction->change->args[1]);
     ir_instr *distance = ir_binary(b, IR_MUL, resize(b, turn, step->type), step);
     ir_set(b, induction->variable,
            ir_binary(b, induction->change->op, input_of(u, induction->variable), distance));
   }
+}
+
+static void start_turn(const unwinder *u, ir_builder *b, ir_instr *turn) {
+  set_inductions(u, b, turn);
   // Items may still be in the backward sweep of the turn after.
   if (u->plan->writes_local && u->r->meets[u->plan->loop->id]) ir_statement(b, IR_BARRIER);
+}
+
+// Takes back the moving stores of the turns from `first` on. The turn after `wanted` is the last that has
+// run.
+static void rewind_arrays(const unwinder *u, ir_builder *outer, ir_instr *first, ir_instr *wanted) {
+  if (!u->plan->moving_stores.count) return;
+  ir_instr *turn = NULL, *end = ir_binary_int(outer, IR_ADD, wanted, 2);
+  ir_builder b = reverse_count(outer, first, end, ir_int(outer, first->type, 1), &turn);
+  set_inductions(u, &b, turn);
+  for (size_t k = 0; k < u->plan->moving_stores.count; k++) {
+    const ir_instr *store = u->plan->moving_stores.items[k];
+    reverse_restore_place(&b, u->note->originals[k], store, recompute(u, &b, store->args[0]));
+  }
 }
 
 // ---- Checkpoints ----
@@ -227,6 +249,7 @@ static void advance(const unwinder *u, ir_builder *outer, ir_instr *from, ir_ins
 static void seek(const unwinder *u, ir_builder *outer, ir_variable *top, ir_instr *wanted) {
   ir_instr *newest = ir_get(outer, top), *start = read_slot(outer, u->turns_at, newest, wanted->type);
   restore_checkpoint(u, outer, newest);
+  rewind_arrays(u, outer, start, wanted);
   ir_instr *is_used_up = ir_binary(outer, IR_EQ, start, wanted);
   ir_set(outer, top, ir_binary(outer, IR_SUB, newest, ir_convert(outer, IR_ZEXT, IR_I32, is_used_up)));
 
@@ -264,7 +287,10 @@ void reverse_unwind_loop(reverser *r, ir_builder *outer, const ir_instr *loop) {
   ir_builder b = reverse_count(outer, zero, turns, ir_int(outer, turns->type, 1), &done);
   b.body->owner->parent->owner->unroll = top ? 1 : loop->unroll;
   ir_instr *turn = ir_binary(&b, IR_SUB, last, done);
-  if (top) seek(&u, &b, top, turn);
+  if (top)
+    seek(&u, &b, top, turn);
+  else
+    rewind_arrays(&u, &b, turn, turn);
   start_turn(&u, &b, turn);
   reverse_scope(r, &b, &loop->body, (reverse_run){plan, ir_binary_int(&b, IR_EQ, done, 0), NULL, NULL});
 }

@@ -118,6 +118,24 @@ void reverse_restore(ir_builder *b, reverse_snapshot snapshot, ir_instr *slot) {
   move_cells(b, snapshot, slot, false);
 }
 
+void reverse_write_back(ir_builder *b, const ir_instr *store, ir_instr *offset, ir_instr *load) {
+  ir_instr *lanes[16];
+  for (uint32_t lane = 0; lane < store->access.lanes; lane++) lanes[lane] = ir_extract(b, load, lane);
+  ir_store(b, store->access, offset, lanes);
+}
+
+void reverse_restore_place(ir_builder *outer, reverse_snapshot snapshot, const ir_instr *store,
+                           ir_instr *offset) {
+  ir_instr *size = bytes_of(outer, snapshot.original);
+  ir_instr *end = ir_binary_int(outer, IR_ADD, offset, ir_access_bytes(&store->access));
+  ir_instr *is_inside =
+      ir_binary(outer, IR_AND, ir_binary(outer, IR_ULT, offset, size), ir_binary(outer, IR_ULE, end, size));
+  ir_builder b = reverse_when(outer, is_inside);
+  ir_access source = store->access;
+  source.memory = snapshot.copies;
+  reverse_write_back(&b, store, offset, ir_load(&b, source, offset));
+}
+
 static void clear(ir_builder *outer, ir_memory *memory, ir_cell cell) {
   ir_instr *offset = NULL;
   ir_builder b = each_cell(outer, memory, cell, &offset);

@@ -4,7 +4,7 @@
 #include "ir/gradient_rules.h"
 #include "ir/passes.h"
 
-enum { DEPTH = 8 };
+enum { DEPTH = 8, LONGEST_STRIDE = 4096 };
 // A loop's checkpoints aim at these sizes. The length of a launch-sized array is a guess.
 enum { PRIVATE_BYTES = 1024, LOCAL_BYTES = 8192, USUAL_LENGTH = 16 };
 enum { FEWEST_LOCAL_SLOTS = 3, FEWEST_SLOTS = 8, MOST_SLOTS = 32 };
@@ -85,7 +85,10 @@ static bool same_within(const ir_instr *a, const ir_instr *b, int depth) {
   return true;
 }
 
-bool reverse_same_value(const ir_instr *a, const ir_instr *b) { return same_within(a, b, DEPTH); }
+bool reverse_same_place(const ir_instr *a, const ir_instr *b) {
+  return a->access.memory == b->access.memory && ir_access_bytes(&a->access) == ir_access_bytes(&b->access) &&
+         same_within(a->args[0], b->args[0], DEPTH);
+}
 
 // ---- Exits and inductions ----
 
@@ -302,10 +305,7 @@ static bool *find_moving(planner *p) {
 // Among `last` and the statements before it.
 static bool has_twin_store(const ir_instr *last, const ir_instr *store) {
   for (const ir_instr *instr = last; instr; instr = instr->previous)
-    if (instr->op == IR_STORE && instr->access.memory == store->access.memory &&
-        ir_access_bytes(&instr->access) == ir_access_bytes(&store->access) &&
-        reverse_same_value(instr->args[0], store->args[0]))
-      return true;
+    if (instr->op == IR_STORE && reverse_same_place(instr, store)) return true;
   return false;
 }
 
@@ -329,6 +329,45 @@ static bool is_refilled(const planner *p, const bool *moving, const ir_memory *m
     if (reverse_effect(p->r, reader, memory) & REVERSE_WRITES) return false;
   }
   return true;
+}
+
+// ---- Arrays that are written a place at a time ----
+
+// Whether the integer is something fixed, plus *stride for each turn.
+static bool find_stride(const planner *p, const ir_instr *value, int depth, uint64_t *stride) {
+  *stride = 0;
+  if (is_fixed(p, value, DEPTH)) return true;
+  if (value->op == IR_GET) {
+    const ir_instr *step = step_of(p, value->variable), *change = step ? step->args[0] : NULL;
+    if (!step || step->id < value->id || change->args[1]->op != IR_CONST) return false;
+    *stride = (uint64_t)ir_signed_value(change->args[1]);
+    if (change->op == IR_SUB) *stride = -*stride;
+    return true;
+  }
+  if (!depth || !value->count || !find_stride(p, value->args[0], depth - 1, stride)) return false;
+  if (value->op >= IR_SEXT && value->op <= IR_NARROW) return true;
+  uint64_t other = 0;
+  if (value->op == IR_MUL && value->args[1]->op == IR_CONST)
+    *stride *= (uint64_t)ir_signed_value(value->args[1]);
+  else if ((value->op == IR_ADD || value->op == IR_SUB) && find_stride(p, value->args[1], depth - 1, &other))
+    *stride += value->op == IR_ADD ? other : -other;
+  else
+    return false;
+  return true;
+}
+
+// A store that stands for all of the loop's to the memory, if no two turns write the same cell. Or NULL.
+static const ir_instr *find_moving_store(const planner *p, const ir_memory *memory) {
+  const ir_instr *store = NULL;
+  IR_WALK_INSIDE (instr, p->loop) {
+    if (!(own_effect(p->r, instr, memory) & REVERSE_WRITES)) continue;
+    if (!store) store = instr;
+    if (instr->op != IR_STORE || !reverse_same_place(instr, store)) return NULL;
+  }
+  uint64_t stride = 0;
+  if (!store || !ir_is_per_item(memory) || !find_stride(p, store->args[0], DEPTH, &stride)) return NULL;
+  if ((int64_t)stride < 0) stride = -stride;
+  return stride >= ir_access_bytes(&store->access) && stride <= LONGEST_STRIDE ? store : NULL;
 }
 
 // ---- What is carried ----
@@ -356,7 +395,10 @@ static void sort_memories(planner *p) {
     if (!p->reads_memory[memory->id]) continue;
     bool is_written = reverse_effect(r, p->loop, memory) & REVERSE_WRITES;
     if (is_written && !moving) moving = find_moving(p);
-    if (is_written && !is_refilled(p, moving, memory))
+    bool hands_on = is_written && !is_refilled(p, moving, memory);
+    const ir_instr *store = hands_on ? find_moving_store(p, memory) : NULL;
+    if (store) LIST_PUSH(r->pool, p->plan->moving_stores, store);
+    if (hands_on && !store)
       LIST_PUSH(r->pool, p->plan->carried_memories, memory);
     else
       LIST_PUSH(r->pool, p->plan->read_memories, memory);

@@ -92,6 +92,9 @@ static void private_arrays(void **state) {
       "double v[p], w[p]; FOR (k, p) v[k] = x[k];"
       "FOR (t, 12 + i) { FOR (k, p) w[k] = sin(v[k] * a) + v[(k + 1) % p] * s / 2; FOR (k, p) v[k] = w[k]; }"
       "y[i] = v[me];",
+      "double v[50]; FOR (k, 50) v[k] = a; FOR (k, 43 + p) { b = sin(b * v[k]); if (k != i) v[k + 1] += b * "
+      "v[k + 2]; }"
+      "y[i] = v[48] * b;",
       "int at[8]; FOR (k, p) at[k] = k * i % 7; FOR (k, p) b *= x[at[k]]; FOR (k, p) at[k] = 0; y[i] = b + "
       "at[me];"};
   try_each(*state, bodies, COUNT_OF(bodies));

@@ -90,6 +90,7 @@ reverse_snapshot reverse_new_snapshot(reverser *r, ir_memory *memory, uint32_t s
   ir_space space = memory->space == IR_LOCAL ? IR_LOCAL : IR_PRIVATE;
   ir_memory *copies = ir_new_memory(r->g->module, space, memory->name, memory->size * slots, memory->at);
   copies->element_size = memory->element_size;
+  copies->keeps_types = memory->keeps_types || memory->floats.count;
   copies->count_parameter = memory->count_parameter;
   if (space == IR_PRIVATE) copies->owner = r->g->function;
   r->is_copied[memory->id] = true;
@@ -149,7 +150,8 @@ void reverse_clear_memories(const reverser *r, ir_builder *b) {
     ir_memory *memory = b->module->memories.items[k], *shadow = ir_shadow_memory(r->g, memory);
     bool is_local = memory->space == IR_LOCAL, is_copied = is_local && r->is_copied[memory->id];
     if (is_copied) clear(b, memory, cell_of(r, memory));
-    if (shadow && (is_local || memory->space == IR_PRIVATE)) clear(b, shadow, cell_of(r, memory));
+    if (shadow && (is_local || memory->space == IR_PRIVATE || memory->starts_unset))
+      clear(b, shadow, cell_of(r, memory));
     clears_local |= is_copied || (is_local && shadow);
   }
   if (clears_local) ir_statement(b, IR_BARRIER);

@@ -12,6 +12,7 @@ static const char frame[] = "#include <weft/reduce.h>\n"
                             "#define SYNC barrier(CLK_LOCAL_MEM_FENCE)\n"
                             "#define FOR(k, n) for (int k = 0; k < (n); k++)\n"
                             "double noisy(double v) { printf(\"%%g\\n\", v); return v + 1; }\n"
+                            "double power(double v, int n) { return n ? sin(v) * power(v * v, n - 1) : v; }\n"
                             "kernel void k(global double *y, global const double *x, double s, int p) {\n"
                             "  int i = get_global_id(0), me = get_local_id(0); double a = x[i], b = s;\n"
                             "  %s\n"
@@ -65,6 +66,7 @@ static void loops(void **state) {
       "for (uint k = i; k <= p; k++) b *= x[k]; y[i] = b;",
       "double term = 1; for (int k = 1;; k++) { term *= a / k; b += term; if (term < 1e-17) break; } y[i] = "
       "b;",
+      "y[i] = power(a * s, me);",
       "do b = b * a + s; while (++me < p); y[i] = b;",
       "FOR (k, 150 + p * i) b = b + 0.01 * sin(b * a); y[i] = b;",
       "FOR (k, p) { if (k == me) continue; b *= x[k]; if (k + i == 8) { y[i] = b * b; return; } } y[i] = b;",
@@ -183,7 +185,7 @@ static void what_cannot_be_replayed_is_refused(void **state) {
     ASSERT_FAILS(
         weft_module_compile(source_of(cases[k][0]), (const char *[]){"--reverse=k:y,s", NULL}, &module),
         WEFT_ERROR_UNSUPPORTED, cases[k][1]);
-    ASSERT_CONTAINS(weft_last_error(), ":8:");
+    ASSERT_CONTAINS(weft_last_error(), ":9:");
   }
 }
 

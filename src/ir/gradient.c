@@ -131,7 +131,7 @@ ir_kernel *ir_differentiate(ir_module *module, const ir_kernel *kernel, ir_gradi
   if (mode == IR_FORWARD)
     ir_forward_mode(&g);
   else
-    ir_refuse_gradient(&g, kernel->at, "this build has no reverse mode");
+    ir_reverse_mode(&g);
   module->awaits_checks = false;
 
   ir_verify(module, "differentiating");

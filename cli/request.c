@@ -61,7 +61,8 @@ static bool take_operand(request *out, char *word) {
 
 static bool is_compile_option(const char *word) {
   return starts_with(word, "-D") || starts_with(word, "-I") || starts_with(word, "-cl-") ||
-         starts_with(word, "--library=") || equals(word, "--unchecked") || equals(word, "--ragged") ||
+         starts_with(word, "--library=") || starts_with(word, "--forward=") ||
+         starts_with(word, "--reverse=") || equals(word, "--unchecked") || equals(word, "--ragged") ||
          equals(word, "-w") || equals(word, "-Werror");
 }
 
@@ -91,6 +92,8 @@ static const char **find_setting(parser *in, const char *option) {
 // "--name" value | "--name=" value
 static bool take_valued_option(parser *in, char *option) {
   if (equals(option, "--library")) return complain("write --library=DIR, with an equals sign");
+  if (equals(option, "--forward") || equals(option, "--reverse"))
+    return complain("write %s=KERNEL:NAME,NAME, with an equals sign", option);
   char *value = strchr(option, '=');
   if (value) *value++ = '\0';
   bool is_exec = in->out->command == COMMAND_EXEC;

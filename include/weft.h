@@ -222,12 +222,14 @@ size_t weft_memory_used(void);
 typedef struct {
   const char *warnings; // The compiler's, each ending in a newline; or "".
   size_t kernel_count;
-  const char *const *kernel_names; // In the order of the source.
+  const char *const *kernel_names; // In the order of the source, then derived ones in that of the options.
   const char *const *shards;       // NULL-ended: the paths of those taken from libraries, in load order.
 } weft_module_info;
 
 // Options, NULL-ended or NULL: -DNAME=VALUE, -IDIR, --unchecked, --ragged and OpenCL's -cl-*. Each
-// --library=DIR names a kernel library, whose shards are compiled first if the source needs them.
+// --library=DIR names a kernel library, whose shards are compiled first if the source needs them. Each
+// --forward=KERNEL:a,b or --reverse=KERNEL:a,b adds the kernel that weft_kernel_gradient() would give for the
+// active parameters a and b. A later one may name the kernel of an earlier one.
 weft_status weft_module_compile(const char *source, const char *const *options, weft_module **out);
 weft_status weft_module_compile_file(const char *path, const char *const *options, weft_module **out);
 const weft_module_info *weft_module_describe(const weft_module *module);
@@ -253,7 +255,7 @@ typedef enum {
   WEFT_PARAMETER_BYTES   // A struct or vector by value: weft_arg_bytes().
 } weft_parameter_kind;
 
-typedef struct {
+typedef struct weft_parameter_info {
   const char *name;
   const char *type; // "__global const float4 *"
   weft_parameter_kind kind;
@@ -262,6 +264,8 @@ typedef struct {
   size_t element_size; // Of the value or pointee, in bytes.
   bool is_opaque;      // A struct, union or void.
   bool reads, writes;  // What the kernel may do through a pointer.
+  // In a derived kernel, the parameter whose derivative this one holds. Otherwise NULL.
+  const struct weft_parameter_info *shadow_of;
 } weft_parameter_info;
 
 typedef struct {
@@ -275,6 +279,7 @@ typedef struct {
   // It asks for the range's size or offset, or for the number or count of groups. So a launch of a part of
   // the range does not do that part of the work.
   bool sees_range;
+  weft_module *module; // That it is part of.
 } weft_kernel_info;
 
 // The kernel keeps its module alive.
@@ -282,6 +287,30 @@ weft_status weft_module_kernel(weft_module *module, const char *name, weft_kerne
 const weft_kernel_info *weft_kernel_describe(const weft_kernel *kernel);
 void weft_kernel_retain(weft_kernel *kernel);
 void weft_kernel_release(weft_kernel *kernel);
+
+// ---- Gradients ----
+
+typedef enum {
+  // A shadow holds a tangent. The launch reads those of the inputs, and writes those of the outputs wherever
+  // it writes the outputs. A scalar's shadow is a scalar.
+  WEFT_FORWARD = 1,
+  // A shadow holds an adjoint. The launch reads those of the outputs, and adds to those of the inputs. The
+  // adjoint of an element that it overwrites is used up, and left as zero; that of a target of accumulate()
+  // stays. A scalar's shadow is a buffer of one element.
+  WEFT_REVERSE
+} weft_gradient_mode;
+
+// A kernel that does all that `kernel` does, and finds derivatives too. `active` is NULL-ended, and names the
+// parameters that have them: the inputs and the outputs. The others are constants.
+//
+// The result is called NAME_forward or NAME_reverse, with a number after it if that is taken. It has the same
+// parameters, and then in their order a shadow d_NAME for each active one, with more d_ if that is taken. A
+// buffer's shadow has its dtype and size. A launch refuses a written buffer that overlaps another argument.
+//
+// The result belongs to a new module, which has one more option than the kernel's; no file is read. It may be
+// differentiated in its turn. What has no derivative gives WEFT_ERROR_UNSUPPORTED, and cites its line.
+weft_status weft_kernel_gradient(const weft_kernel *kernel, weft_gradient_mode mode,
+                                 const char *const *active, weft_kernel **out);
 
 // ---- Kernel libraries: folders of .cl files, called shards, with tags such as `// @depends: a, b` ----
 //
@@ -420,7 +449,7 @@ typedef struct {
 } weft_arg;
 
 // The dtype must be the pointee's: an f32 buffer also fits a float4 *, a u8 buffer a pointer to a struct, and
-// any buffer a void *. One buffer may be passed twice.
+// any buffer a void *. One buffer may be passed twice, unless a derived kernel writes it.
 weft_arg weft_arg_buffer(weft_buffer *buffer);
 // A number is converted to the parameter's type. It is refused if it is out of that type's range, or would
 // lose a fraction.

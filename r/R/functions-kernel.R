@@ -89,7 +89,8 @@ separate_buffers <- function(compiled, values) {
 call_kernel <- function() {
   given <- parent.frame()
   state <- parent.env(given)
-  arguments <- supplied_arguments(given, state)
+  derives <- identical(state$version, gradient_version)
+  arguments <- if (derives) active_arguments(given, state) else supplied_arguments(given, state)
   if (is.null(given$.range)) stop_argument(".range", "is missing or NULL. It is the number of items to run.")
   range <- extents_given(given$.range, ".range")
   group <- group_given(given$.group, range)
@@ -99,6 +100,7 @@ call_kernel <- function() {
   if (is.null(group) && compiled$kernel$needs_group) {
     stop_argument(".group", "is missing. A kernel with barrier() or local_array() needs it.")
   }
+  if (derives) return(launch_derived(compiled, frame, given, state))
   values <- separate_buffers(compiled, bind_parameters(compiled, frame))
   written <- launch_compiled(compiled, values, range, group, given$.device)
   at <- compiled$written_at

@@ -203,11 +203,15 @@ stored_function <- function(f, parameters, entry, ...) {
   structure(as.function(c(parameters, entry), home), class = c("weft_function", "function"))
 }
 
-# The arguments that were given to a stored function, whose frame this is.
-supplied_arguments <- function(frame, state) {
-  if (state$version != 1L) {
+check_function_version <- function(state) {
+  if (state$version > gradient_version) {
     stop_weft("This function was saved by a newer version of weft. Update the package.", "unsupported")
   }
+}
+
+# The arguments that were given to a stored function, whose frame this is.
+supplied_arguments <- function(frame, state) {
+  check_function_version(state)
   arguments <- .Call(ffi_supplied_arguments, frame, state$named)
   if (state$has_dots) c(arguments, eval(quote(base::list(...)), frame)) else arguments
 }

@@ -33,8 +33,8 @@
 #' @param code The source, as a string or as lines.
 #' @param file The path of the source, in place of `code`.
 #' @param options The compiler's options, one to an element: `"-DNAME=VALUE"`, `"-IDIR"`, `"--unchecked"` to
-#'   drop the checks on accesses, `"--ragged"` to allow a range that `.group` does not divide, and OpenCL's
-#'   `"-cl-*"`.
+#'   drop the checks on accesses, `"--ragged"` to allow a range that `.group` does not divide, OpenCL's
+#'   `"-cl-*"`, and `"--reverse=KERNEL:a,b"` or `"--forward=KERNEL:a,b"` to add a [derived kernel][weft_gradient()].
 #' @param libraries [Kernel libraries][weft_libraries] whose functions, macros, types and variables the source may
 #'   use: folders of `.cl` files, or the names of packages that have a `cl` folder.
 #' @param n A number of elements of local memory.
@@ -95,7 +95,10 @@ utf8_text <- function(code) {
 }
 
 new_kernel <- function(name, module) {
-  info <- .Call(ffi_module_kernel, module, name)
+  described_kernel(.Call(ffi_module_kernel, module, name))
+}
+
+described_kernel <- function(info) {
   structure(
     if (info$has_results) kernel_function(info$handle) else quiet_kernel_function(info$handle),
     signature = info$signature, needs_group = info$needs_group, class = "weft_kernel"

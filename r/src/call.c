@@ -71,7 +71,29 @@ static void match_arguments(launch *call, SEXP arguments) {
     next->value = VECTOR_ELT(arguments, index);
   }
   for (; next < end; next++)
-    if (!next->value) stop_argument(next->about, "is missing.");
+    if (!next->value && !next->parameter->shadow_of) stop_argument(next->about, "is missing.");
+}
+
+// Shadows that are left out are zeros. Gives a list that keeps those.
+static SEXP fill_shadows(launch *call) {
+  if (!call->count || !call->slots[call->count - 1].parameter->shadow_of) return R_NilValue;
+  slot *end = call->slots + call->count;
+  bool has_seed = false;
+  for (const slot *at = call->slots; at < end; at++) has_seed |= at->parameter->shadow_of && at->value;
+  if (!has_seed)
+    stop_argument(about_argument(call, NULL),
+                  "No shadow is given, so every derivative would be zero. Give that of an output in reverse "
+                  "mode, or of an input in forward mode.");
+
+  SEXP zeros = PROTECT(Rf_allocVector(VECSXP, (R_xlen_t)call->count));
+  for (slot *at = call->slots; at < end; at++) {
+    if (at->value) continue;
+    const slot *original = call->slots;
+    while (original->parameter != at->parameter->shadow_of) original++;
+    at->value = SET_VECTOR_ELT(zeros, at - call->slots, zero_shadow(at->parameter, original->value));
+  }
+  UNPROTECT(1);
+  return zeros;
 }
 
 // ---- The range and the device ----
@@ -192,7 +214,7 @@ static SEXP pass_vector(const launch *call, slot *at) {
   weft_dtype dtype = at->parameter->is_opaque ? natural_dtype(at->value, at->about) : at->parameter->dtype;
   const void *data = encode(at->value, dtype, at->about, &at->warned_of_na);
   R_xlen_t count = XLENGTH(at->value);
-  bool writes = at->parameter->writes, is_shared = count > 0 && device_is_host(call->device);
+  bool writes = parameter_is_result(at->parameter), is_shared = count > 0 && device_is_host(call->device);
   shape size = shape_of(at->value);
 
   SEXP result = R_NilValue;
@@ -232,9 +254,7 @@ static SEXP pass_argument(const launch *call, slot *at, weft_arg *out) {
 
 // ---- The launch ----
 
-static bool is_returned(const slot *at) {
-  return at->parameter->kind == WEFT_PARAMETER_BUFFER && at->parameter->writes;
-}
+static bool is_returned(const slot *at) { return parameter_is_result(at->parameter); }
 
 static SEXP pass_arguments(const launch *call) {
   R_xlen_t count = 0;
@@ -305,8 +325,8 @@ static void release_temporaries(void *context) {
   for (size_t index = 0; index < call->count; index++) weft_buffer_release(call->slots[index].temporary);
 }
 
-// `slots` has room for each parameter.
-static void read_call(launch *call, slot *slots, SEXP arguments, SEXP range) {
+// `slots` has room for each parameter. The caller protects the result for as long as it uses them.
+static SEXP read_call(launch *call, slot *slots, SEXP arguments, SEXP range) {
   call->slots = slots;
   for (size_t index = 0; index < call->count; index++) {
     const weft_parameter_info *parameter = call->info->parameters[index];
@@ -314,6 +334,7 @@ static void read_call(launch *call, slot *slots, SEXP arguments, SEXP range) {
   }
   match_arguments(call, arguments);
   read_range(call, range);
+  return fill_shadows(call);
 }
 
 static launch call_of(SEXP kernel) {
@@ -371,23 +392,27 @@ static SEXP plan_of(const launch *call, SEXP kernel) {
   return plan;
 }
 
-// Its memory lasts until the .Call() returns.
+// Its memory lasts until the .Call() returns. Protects one object, for the caller to unprotect.
 static launch matched_call(SEXP kernel, SEXP arguments, SEXP range) {
   launch call = call_of(kernel);
   call.args = (weft_arg *)R_alloc(call.count + 1, sizeof(weft_arg));
-  read_call(&call, (slot *)R_alloc(call.count + 1, sizeof(slot)), arguments, range);
+  PROTECT(read_call(&call, (slot *)R_alloc(call.count + 1, sizeof(slot)), arguments, range));
   return call;
 }
 
 SEXP ffi_launch_plan(SEXP kernel, SEXP arguments, SEXP range) {
   launch call = matched_call(kernel, arguments, range);
-  return plan_of(&call, kernel);
+  SEXP plan = plan_of(&call, kernel);
+  UNPROTECT(1);
+  return plan;
 }
 
 // The name of the device that the call would run on.
 SEXP ffi_launch_device(SEXP kernel, SEXP arguments, SEXP range) {
   launch call = matched_call(kernel, arguments, range);
-  return utf8_string(weft_device_describe(choose_device(&call))->name);
+  const char *name = weft_device_describe(choose_device(&call))->name;
+  UNPROTECT(1);
+  return utf8_string(name);
 }
 
 static SEXP prepare(void *context) {
@@ -403,7 +428,9 @@ static SEXP prepare(void *context) {
 SEXP ffi_launch_prepare(SEXP kernel, SEXP arguments, SEXP range) {
   launch call = matched_call(kernel, arguments, range);
   call.device = choose_device(&call);
-  return R_ExecWithCleanup(prepare, &call, release_temporaries, &call);
+  R_ExecWithCleanup(prepare, &call, release_temporaries, &call);
+  UNPROTECT(1);
+  return R_NilValue;
 }
 
 // Gives a buffer the elements of its copy, which a kernel has written in its place.
@@ -428,8 +455,11 @@ SEXP ffi_launch(SEXP kernel, SEXP arguments, SEXP range) {
   slot slots[call.count + 1];
   weft_arg args[call.count + 1];
   call.args = args;
-  read_call(&call, slots, arguments, range);
-  if (wants_fallback(&call)) return launch_with_fallback(&call, kernel);
-  call.device = choose_device(&call);
-  return R_ExecWithCleanup(perform, &call, release_temporaries, &call);
+  PROTECT(read_call(&call, slots, arguments, range));
+  bool falls_back = wants_fallback(&call);
+  if (!falls_back) call.device = choose_device(&call);
+  SEXP results = falls_back ? launch_with_fallback(&call, kernel)
+                            : R_ExecWithCleanup(perform, &call, release_temporaries, &call);
+  UNPROTECT(1);
+  return results;
 }

@@ -214,5 +214,14 @@ void install_callables(void);
 
 // Whether a call must give `.group`.
 bool kernel_needs_group(const weft_kernel_info *info);
+// Whether a call gives its argument back.
+bool parameter_is_result(const weft_parameter_info *parameter);
+// list(handle, signature, needs_group, has_results, parameters, writes), for a handle that has its kernel.
+SEXP kernel_description(SEXP handle);
+
+// ---- gradient.c ----
+
+// What stands for a shadow that a call leaves out, given the argument of the parameter that it shadows.
+SEXP zero_shadow(const weft_parameter_info *shadow, SEXP original);
 
 #endif

@@ -23,7 +23,8 @@ enum {
 typedef struct {
   text definitions; // -D and -U, as directives.
   LIST(const char *) include_folders;
-  bool float_literals; // -cl-single-precision-constant
+  LIST(const char *) derivatives; // --forward= and --reverse=, whole. The list outlives `scratch`.
+  bool float_literals;            // -cl-single-precision-constant
   bool no_warnings, warnings_are_errors;
 } compile_options;
 
@@ -54,6 +55,8 @@ typedef struct {
 
 // Fills in `c->options` and the module's flags.
 void options_parse(compiler *c, const char *const *words);
+// Adds the kernels that the options ask for, to a module that is otherwise finished.
+void derivatives_add(ir_module *module, const char *const *options, size_t count);
 
 _Noreturn void error_at(compiler *c, location where, const char *format, ...) PRINTF_LIKE(3, 4);
 // Refuses a program that has more than `limit` of `what`.

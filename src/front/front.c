@@ -90,6 +90,7 @@ static void compile_source(job *j) {
 ir_module *front_compile_sources(arena *pool, front_sources *sources, text *warnings) {
   job j = {.c.warnings = warnings, .c.sources = sources, .work = compile_source};
   run(pool, &j);
+  derivatives_add(j.c.module, j.c.options.derivatives.items, j.c.options.derivatives.count);
   return j.c.module;
 }
 

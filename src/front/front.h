@@ -15,6 +15,9 @@ typedef struct {
 // a newline. A bad option is WEFT_ERROR_ARGUMENT, bad source WEFT_ERROR_COMPILE.
 ir_module *front_compile(arena *pool, const front_input *input, text *warnings);
 
+// Whether the option is --forward=... or --reverse=...
+bool front_is_derivative(const char *option);
+
 // All that a module is made from, apart from weft's own headers.
 typedef struct front_sources {
   front_input input;

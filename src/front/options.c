@@ -42,7 +42,8 @@ static void set_flag(compiler *c, const char *word) {
   else if (strncmp(word, "-cl-", 4) != 0 || strpbrk(word, " \t")) // The rest permit, and never require.
     arena_fail(c->scratch, WEFT_ERROR_ARGUMENT,
                "unknown option `%s`; the options are -DNAME=VALUE, -UNAME, -IDIR, -w, -Werror, --unchecked, "
-               "--ragged, --library=DIR and -cl-*, each a string of its own",
+               "--ragged, --library=DIR, --forward=KERNEL:NAMES, --reverse=KERNEL:NAMES and -cl-*, each a "
+               "string of its own",
                word);
 }
 
@@ -51,6 +52,10 @@ void options_parse(compiler *c, const char *const *words) {
   for (; words && *words; words++) {
     const char *word = *words;
     if (strncmp(word, "--library=", 10) == 0) continue; // Its shards are among the sources already.
+    if (front_is_derivative(word)) {
+      LIST_PUSH(c->module->pool, c->options.derivatives, word);
+      continue;
+    }
     if (word[0] != '-' || !word[1] || !strchr("DUI", word[1])) {
       set_flag(c, word);
       continue;

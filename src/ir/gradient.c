@@ -13,7 +13,7 @@ void ir_refuse_gradient(const ir_gradient *g, source_position at, const char *fo
   va_start(arguments, format);
   text_format_with(&reason, format, arguments);
   va_end(arguments);
-  int length = (int)(strlen(g->kernel->name) - strlen(suffixes[g->mode]));
+  int length = (int)(strrchr(g->kernel->name, '_') - g->kernel->name);
   source_fail(g->module->pool, WEFT_ERROR_UNSUPPORTED, at, "cannot differentiate `%.*s`: %s", length,
               g->kernel->name, text_string(&reason));
 }
@@ -60,16 +60,19 @@ static bool *choose_active(arena *pool, const ir_kernel *kernel, const char *con
   return chosen;
 }
 
+static bool has_kernel(const ir_module *module, const char *name) {
+  for (size_t k = 0; k < module->kernels.count; k++)
+    if (strcmp(module->kernels.items[k]->name, name) == 0) return true;
+  return false;
+}
+
 static ir_kernel *new_kernel(ir_module *module, const ir_kernel *original, ir_gradient_mode mode) {
   ir_kernel *kernel = ARENA_NEW(module->pool, ir_kernel);
   kernel->name = arena_format(module->pool, "%s%s", original->name, suffixes[mode]);
   kernel->at = original->at;
   memcpy(kernel->required_group, original->required_group, sizeof kernel->required_group);
-  for (size_t k = 0; k < module->kernels.count; k++)
-    if (strcmp(module->kernels.items[k]->name, kernel->name) == 0)
-      source_fail(module->pool, WEFT_ERROR_ARGUMENT, module->kernels.items[k]->at,
-                  "cannot differentiate `%s`: there is a kernel called `%s` already", original->name,
-                  kernel->name);
+  for (int number = 2; has_kernel(module, kernel->name); number++)
+    kernel->name = arena_format(module->pool, "%s%s%d", original->name, suffixes[mode], number);
   kernel->entry = ir_new_function(module, kernel->name, IR_VOID, kernel->at);
   return kernel;
 }
@@ -91,6 +94,7 @@ static void make_written_buffer(arena *pool, ir_parameter *parameter) {
 static void add_shadow(const ir_gradient *g, size_t index) {
   arena *pool = g->module->pool;
   ir_parameter shadow = g->kernel->parameters.items[index];
+  shadow.shadow_of = index + 1;
   while (find_parameter(g->kernel, shadow.name) >= 0) shadow.name = arena_format(pool, "d_%s", shadow.name);
   if (g->mode == IR_REVERSE && shadow.kind != IR_PARAMETER_LOCAL) {
     make_written_buffer(pool, &shadow);

@@ -217,6 +217,7 @@ typedef struct {
   ir_memory *memory;     // NULL for a scalar.
   bool reads, writes;    // What the kernel may do to `memory`. Set by ir_analyse_kernels().
   bool accumulates;      // Some of those writes are IR_ACCUMULATE. Likewise.
+  size_t shadow_of; // In a derived kernel: the place, plus one, of the parameter that it shadows. Else 0.
 } ir_parameter;
 
 typedef struct {

@@ -83,15 +83,46 @@ static bool overlaps(const driver_memory *a, const driver_memory *b) {
          (uintptr_t)b->host < (uintptr_t)a->host + a->size;
 }
 
-static void survey_buffers(const ir_kernel *kernel, const driver_argument *arguments, ir_variant *variant) {
+// Another buffer that overlaps buffer i, if the kernel writes that one. Otherwise NULL.
+static const ir_parameter *find_overlap(const ir_kernel *kernel, const driver_argument *arguments, size_t i) {
   const ir_parameter *parameters = kernel->parameters.items;
-  for (size_t i = 0; i < kernel->parameters.count; i++) {
+  for (size_t k = 0; k < kernel->parameters.count && parameters[i].writes; k++)
+    if (k != i && parameters[k].kind == IR_PARAMETER_BUFFER &&
+        overlaps(&arguments[i].memory, &arguments[k].memory))
+      return &parameters[k];
+  return NULL;
+}
+
+static weft_status survey_buffers(const weft_kernel *kernel, const driver_argument *arguments,
+                                  ir_variant *variant) {
+  const ir_parameter *parameters = kernel->ir->parameters.items;
+  size_t count = kernel->ir->parameters.count;
+  for (size_t i = 0; i < count; i++) {
     if (parameters[i].kind != IR_PARAMETER_BUFFER) continue;
     while ((uint64_t)arguments[i].memory.size >> (31 + variant->extra_bits)) variant->extra_bits++;
-    for (size_t k = 0; k < kernel->parameters.count && parameters[i].writes; k++)
-      if (k != i && parameters[k].kind == IR_PARAMETER_BUFFER)
-        variant->overlap |= overlaps(&arguments[i].memory, &arguments[k].memory);
+    const ir_parameter *other = find_overlap(kernel->ir, arguments, i);
+    variant->overlap |= other != NULL;
+    // A derived kernel keeps each buffer's derivatives apart, and may read an input again after a write.
+    if (other && parameters[count - 1].shadow_of)
+      return fail(WEFT_ERROR_ARGUMENT,
+                  "arguments `%s` and `%s` share memory, but a buffer that a derived kernel writes must "
+                  "have its own",
+                  parameters[i].name, other->name);
   }
+  return WEFT_OK;
+}
+
+// The message continues "argument `d_x` ...".
+static weft_status check_shadow(const ir_kernel *kernel, const driver_argument *arguments, size_t i) {
+  const ir_parameter *shadow = &kernel->parameters.items[i];
+  const ir_parameter *original = &kernel->parameters.items[shadow->shadow_of - 1];
+  if (shadow->kind != IR_PARAMETER_BUFFER && shadow->kind != IR_PARAMETER_LOCAL) return WEFT_OK;
+  size_t size = arguments[i].memory.size, unit = weft_dtype_size(shadow->dtype);
+  size_t wanted =
+      original->kind == shadow->kind ? arguments[shadow->shadow_of - 1].memory.size : original->element_size;
+  if (size == wanted) return WEFT_OK;
+  return fail(WEFT_ERROR_ARGUMENT, "is the shadow of `%s`, so it must have %zu element%s, not %zu",
+              original->name, wanted / unit, wanted == unit ? "" : "s", size / unit);
 }
 
 weft_status arguments_bind(const weft_kernel *kernel, const weft_device *device, const weft_arg *args,
@@ -110,6 +141,8 @@ weft_status arguments_bind(const weft_kernel *kernel, const weft_device *device,
     case IR_PARAMETER_BYTES: status = bind_bytes(parameter, &args[i], &room, &out[i]); break;
     }
     if (status == WEFT_OK && kernel->sizes_memory[i]) status = bind_count(parameter, &out[i], count++);
+    // A twin's arguments have been checked as its original's.
+    if (status == WEFT_OK && parameter->shadow_of && !kernel->original) status = check_shadow(ir, out, i);
     if (status != WEFT_OK) return fail(status, "argument `%s` %s", parameter->name, weft_last_error());
     if (parameter->kind == IR_PARAMETER_LOCAL) local_bytes += out[i].memory.size;
   }
@@ -117,6 +150,5 @@ weft_status arguments_bind(const weft_kernel *kernel, const weft_device *device,
     return fail(WEFT_ERROR_UNSUPPORTED,
                 "a group needs %" PRIu64 " bytes of local memory, but `%s` has %" PRIu64, local_bytes,
                 device->name, device->info.local_bytes);
-  survey_buffers(ir, out, variant);
-  return WEFT_OK;
+  return survey_buffers(kernel, out, variant);
 }

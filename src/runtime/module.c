@@ -16,7 +16,8 @@ typedef struct {
   bool is_saved;
 } compilation;
 
-static const weft_parameter_info *describe_parameter(arena *pool, const ir_parameter *parameter) {
+static const weft_parameter_info *describe_parameter(arena *pool, const ir_parameter *parameter,
+                                                     const weft_parameter_info *const *earlier) {
   static const weft_parameter_kind kinds[] = {[IR_PARAMETER_SCALAR] = WEFT_PARAMETER_SCALAR,
                                               [IR_PARAMETER_BUFFER] = WEFT_PARAMETER_BUFFER,
                                               [IR_PARAMETER_LOCAL] = WEFT_PARAMETER_LOCAL,
@@ -30,7 +31,8 @@ static const weft_parameter_info *describe_parameter(arena *pool, const ir_param
                                 .element_size = parameter->element_size,
                                 .is_opaque = parameter->is_opaque,
                                 .reads = parameter->reads,
-                                .writes = parameter->writes};
+                                .writes = parameter->writes,
+                                .shadow_of = parameter->shadow_of ? earlier[parameter->shadow_of - 1] : NULL};
   return info;
 }
 
@@ -52,7 +54,7 @@ static void describe_kernel(weft_module *module, const ir_kernel *ir, weft_kerne
   const weft_parameter_info **parameters = ARENA_ARRAY(pool, const weft_parameter_info *, count);
   bool *sizes_memory = ARENA_ARRAY(pool, bool, count);
   for (size_t i = 0; i < count; i++) {
-    parameters[i] = describe_parameter(pool, &ir->parameters.items[i]);
+    parameters[i] = describe_parameter(pool, &ir->parameters.items[i], parameters);
     sizes_memory[i] = ir_sizes_memory(module->ir, ir, i);
   }
   kernel->module = module;
@@ -65,7 +67,8 @@ static void describe_kernel(weft_module *module, const ir_kernel *ir, weft_kerne
                                     .parameters = parameters,
                                     .needs_group = ir->cooperates && !ir->required_group[0],
                                     .local_bytes = ir->local_bytes,
-                                    .sees_range = ir->sees_range};
+                                    .sees_range = ir->sees_range,
+                                    .module = module};
   memcpy(kernel->info.required_group, ir->required_group, sizeof ir->required_group);
 }
 

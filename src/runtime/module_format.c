@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FORMAT_VERSION = 2, NUMBER_BYTES = 8 };
+enum { FORMAT_VERSION = 3, NUMBER_BYTES = 8 };
 
 static const char magic[] = "weft module";
 
@@ -41,10 +41,18 @@ static void put_file(writer *out, const char *name, const char *bytes, size_t le
   put_string(out, bytes, length);
 }
 
+// The oldest that can hold it.
+static uint64_t version_for(const front_sources *sources) {
+  for (const char *const *option = sources->input.options; *option; option++)
+    if (front_is_derivative(*option)) return 3;
+  return sources->shard_count ? 2 : 1;
+}
+
 static void put_sources(writer *out, const front_sources *sources) {
   const front_input *input = &sources->input;
   put_bytes(out, magic, sizeof magic);
-  put_number(out, sources->shard_count ? 2 : 1); // The oldest that can hold it.
+  uint64_t version = version_for(sources);
+  put_number(out, version);
 
   size_t option_count = 0;
   while (input->options[option_count]) option_count++;
@@ -57,7 +65,7 @@ static void put_sources(writer *out, const front_sources *sources) {
     const source_file *file = sources->included.items[k];
     put_file(out, file->name, file->bytes, file->length);
   }
-  if (sources->shard_count) put_number(out, sources->shard_count);
+  if (version >= 2) put_number(out, sources->shard_count);
 }
 
 weft_status module_encode(const front_sources *sources, void **out, size_t *size) {

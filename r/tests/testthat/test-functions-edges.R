@@ -73,6 +73,6 @@ test_that("saved functions of format 1 run", {
   old <- readRDS(test_path("saved", "functions-1.rds"))
   expect_identical(old$vectorized(c(a = 1, b = 2), 1:3), c(a = 16, b = 22))
   expect_identical(old$kernel(numeric(2), .range = 2), list(y = c(1, 2)))
-  environment(old$kernel)$version <- 2L
+  environment(old$kernel)$version <- 99L
   expect_error(old$kernel(0, .range = 1), "newer version", class = "weft_error_unsupported")
 })

@@ -15,7 +15,7 @@ static bool is_number(const ir_instr *x, double value) {
 
 static bool is_math(const ir_instr *x, ir_math math) { return x->op == IR_MATH && x->math == math; }
 
-static ir_instr *last_operand(const ir_instr *call) { return call->args[call->count - 1]; }
+static ir_instr *last_operand(const ir_instr *x) { return x->args[x->count - 1]; }
 
 // Whether it calls a d or p function, by `kind`, and not on the log scale.
 static bool is_probability(const ir_instr *x, char kind) {
@@ -48,8 +48,8 @@ static bool has_logarithm(const ir_instr *x, int depth) {
   if (is_math(x, IR_MATH_EXP) || exponent_past_one(x) || is_probability(x, 'd') || is_tail(x) ||
       is_other_tail(x))
     return true;
-  return (x->op == IR_FMUL || x->op == IR_FDIV) && depth < DEEPEST &&
-         (has_logarithm(x->args[0], depth + 1) || has_logarithm(x->args[1], depth + 1));
+  if ((x->op != IR_FMUL && x->op != IR_FDIV && x->op != IR_SELECT) || depth == DEEPEST) return false;
+  return has_logarithm(x->args[x->count - 2], depth + 1) || has_logarithm(last_operand(x), depth + 1);
 }
 
 static ir_instr *math(ir_builder *b, ir_math function, ir_instr *x) {
@@ -95,7 +95,9 @@ static ir_instr *logarithm(ir_builder *b, ir_instr *x, int depth) {
   if (is_probability(x, 'd')) return fuse_density(b, on_log_scale(b, x, NULL));
   if (is_tail(x)) return log_of_tail(b, x, ir_const(b, IR_BOOL, false));
   if (is_other_tail(x)) return log_of_tail(b, x->args[1], ir_const(b, IR_BOOL, true));
-  ir_instr *first = logarithm(b, x->args[0], depth + 1), *second = logarithm(b, x->args[1], depth + 1);
+  ir_instr *first = logarithm(b, x->args[x->count - 2], depth + 1);
+  ir_instr *second = logarithm(b, last_operand(x), depth + 1);
+  if (x->op == IR_SELECT) return ir_select(b, x->args[0], first, second);
   return ir_binary(b, x->op == IR_FMUL ? IR_FADD : IR_FSUB, first, second);
 }
 

@@ -25,10 +25,12 @@ double weft_binomial_score_in_against(double x, double size, double p, double ag
   return -size * weft_binomial_variance(p, against);
 }
 
-double weft_binomial_of_logs(double value, double x, double size, double log_p, double log_q) { return value; }
+double weft_binomial_of_logs(double value, double x, double size, double log_p, double log_q) {
+  return value;
+}
 double dbinom_in_log_p(double value, double x, double size, double log_p, double log_q) { return x; }
 double dbinom_in_log_q(double value, double x, double size, double log_p, double log_q) { return size - x; }
 
 double weft_poisson_of_log(double value, double x, double log_mean, double mean) { return value; }
 double dpois_in_log_mean(double value, double x, double log_mean, double mean) { return x; }
-double dpois_in_mean(double value, double x, double log_mean, double mean) { return -1; }
+double dpois_in_mean(double value, double x, double log_mean, double mean) { return mean < 0 ? NAN : -1; }

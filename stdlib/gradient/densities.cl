@@ -166,7 +166,8 @@ double dgeom_in_prob(double x, double p, DENSITY) {
 double dnbinom_in_prob(double x, double size, double p, DENSITY) {
   double k = rint(x);
   if (give_log) return VALID(size / p - count_slope(k, 1 - p));
-  return OF_COUNT(size / p * result - (size + (k - 1)) * dnbinom(k - 1, size, p, 0));
+  double before = k == 0 ? 0 : (size + (k - 1)) * dnbinom(k - 1, size, p, 0);
+  return OF_COUNT(size / p * result - before);
 }
 double dnbinom_in_size(double x, double size, double p, DENSITY) {
   return x == 0 ? FROM_LOG(log(p)) : FROM_LOG_IN_SHAPE(size, log(p) + digamma_rise(size, rint(x)));
@@ -180,7 +181,8 @@ static double count_ratio(double x, double size, double mu) {
 double dnbinom_mu_in_mu(double x, double size, double mu, DENSITY) {
   double k = rint(x);
   if (give_log) return VALID((count_slope(k, mu) - 1) * count_ratio(0, size, mu));
-  return OF_COUNT(count_ratio(k - 1, size, mu) * dnbinom_mu(k - 1, size, mu, 0) - count_ratio(k, size, mu) * result);
+  double before = k == 0 ? 0 : count_ratio(k - 1, size, mu) * dnbinom_mu(k - 1, size, mu, 0);
+  return OF_COUNT(before - count_ratio(k, size, mu) * result);
 }
 double dnbinom_mu_in_size(double x, double size, double mu, DENSITY) {
   double k = rint(x), of_mean = log_less_excess(count_ratio(k, size, mu), (k - mu) / (size + mu));

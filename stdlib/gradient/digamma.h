@@ -8,7 +8,8 @@
 double weft_digamma_rest(double x) {
   if (x < ASYMPTOTIC_FROM) return digamma(x) - log(x);
   double t = 1 / x, square = t * t;
-  return -t * (0.5 + t * WEFT_POLY6(square, 1.0 / 12, -1.0 / 120, 1.0 / 252, -1.0 / 240, 1.0 / 132, -691.0 / 32760));
+  return -t * (0.5 + t * WEFT_POLY6(square, 1.0 / 12, -1.0 / 120, 1.0 / 252, -1.0 / 240, 1.0 / 132,
+                                    -691.0 / 32760));
 }
 
 // digamma(x + rise) - digamma(x) - log(1 + rise / x)

@@ -1,8 +1,8 @@
 // The derivatives of the gamma function and its relatives.
 #include "product.h"
 
-// The sum of (x + k)^-s over whole k from 0, for x >= 0, by Euler and Maclaurin's formula. For s = 1, where it
-// diverges, -digamma(x).
+// The sum of (x + k)^-s over whole k from 0, for x >= 0, by Euler and Maclaurin's formula. For s = 1, where
+// it diverges, -digamma(x).
 static T hurwitz_zeta(T x, int s) {
   T sum = 0;
   for (; x < 12 + 2 * s; x++) sum += pown(x, -s);
@@ -41,7 +41,8 @@ T trigamma_in_x(T x) { return -2 * weft_zeta(x, 3); }
 T weft_trigamma_rest(T x) {
   if (x < ASYMPTOTIC_FROM) return trigamma(x) - 1 / x;
   T t = 1 / x, square = t * t;
-  return square * (0.5 + t * WEFT_POLY6(square, 1.0 / 6, -1.0 / 30, 1.0 / 42, -1.0 / 30, 5.0 / 66, -691.0 / 2730));
+  return square *
+         (0.5 + t * WEFT_POLY6(square, 1.0 / 6, -1.0 / 30, 1.0 / 42, -1.0 / 30, 5.0 / 66, -691.0 / 2730));
 }
 T weft_digamma_rest_in_x(T x) { return weft_trigamma_rest(x); }
 T weft_trigamma_rest_in_x(T x) { return trigamma_in_x(x) + 1 / (x * x); }

@@ -22,7 +22,8 @@ static double from_density(double density, TAIL, double result) {
 }
 
 // The derivative of the result in something in which that of the lower tail is this density.
-#define FROM_DENSITY(density, ...) from_density(density(__VA_ARGS__, is_far(log_p, result)), SAME_TAIL, result)
+#define FROM_DENSITY(density, ...)                                                                           \
+  from_density(density(__VA_ARGS__, is_far(log_p, result)), SAME_TAIL, result)
 
 // The normal density over the lower tail, which is the inverse of Mills' ratio.
 double weft_mills(double z) {
@@ -38,7 +39,9 @@ double weft_mills_excess(double z, double mills) {
   return rest;
 }
 
-double weft_mills_in_z(double z, double result) { return -weft_product(result, weft_mills_excess(z, result)); }
+double weft_mills_in_z(double z, double result) {
+  return -weft_product(result, weft_mills_excess(z, result));
+}
 double weft_mills_excess_in_z(double z, double mills, double result) { return 1 - mills * result; }
 
 // The derivative of a distribution function in the standardised variable. Those of the symmetric families
@@ -126,7 +129,9 @@ static double from_hazard(double x, double hazard, double slope, double log_slop
   if (!log_p) return VALID(signed_for(lower_tail, weft_product(exp(-hazard), slope)));
   if (!lower_tail) return VALID(-slope);
   if (hazard > 1) return VALID(weft_product(exp(-hazard - result), slope));
-  return VALID(log_slope * (hazard < 1e-20 ? 1 - 0.5 * hazard : hazard / expm1(hazard)));
+  // Near zero the quotient's own derivative cancels, and that of its series is exact to rounding.
+  double series = WEFT_POLY4(hazard * hazard, 1, 1.0 / 12, -1.0 / 720, 1.0 / 30240) - 0.5 * hazard;
+  return VALID(log_slope * (hazard < 0.01 ? series : hazard / expm1(hazard)));
 }
 
 double pexp_in_x(double x, double scale, TAIL, double result) {

@@ -131,8 +131,10 @@ static inline double dlogis(double x, double location, double scale, int give_lo
 static inline double plogis(double x, double location, double scale, int lower_tail, int log_p) {
   // Nothing returns early, so that a derivative can share the odds.
   double against = (lower_tail ? location - x : x - location) / scale, odds = exp(-fabs(against));
-  double result = log_p ? -((against > 0 ? against : 0) + log1p(odds)) : (against > 0 ? odds : 1) / (1 + odds);
-  if (isnan(against) | !(scale > 0)) result = isnan(x) | isnan(location) | isnan(scale) ? x + location + scale : NAN;
+  double result =
+      log_p ? -((against > 0 ? against : 0) + log1p(odds)) : (against > 0 ? odds : 1) / (1 + odds);
+  if (isnan(against) | !(scale > 0))
+    result = isnan(x) | isnan(location) | isnan(scale) ? x + location + scale : NAN;
   return result;
 }
 

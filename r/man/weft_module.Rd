@@ -20,8 +20,8 @@ weft_local(n)
 \item{file}{The path of the source, in place of \code{code}.}
 
 \item{options}{The compiler's options, one to an element: \code{"-DNAME=VALUE"}, \code{"-IDIR"}, \code{"--unchecked"} to
-drop the checks on accesses, \code{"--ragged"} to allow a range that \code{.group} does not divide, and OpenCL's
-\code{"-cl-*"}.}
+drop the checks on accesses, \code{"--ragged"} to allow a range that \code{.group} does not divide, OpenCL's
+\code{"-cl-*"}, and \code{"--reverse=KERNEL:a,b"} or \code{"--forward=KERNEL:a,b"} to add a \link[=weft_gradient]{derived kernel}.}
 
 \item{libraries}{\link[=weft_libraries]{Kernel libraries} whose functions, macros, types and variables the source may
 use: folders of \code{.cl} files, or the names of packages that have a \code{cl} folder.}

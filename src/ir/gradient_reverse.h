@@ -131,6 +131,7 @@ void reverse_restore_place(ir_builder *b, reverse_snapshot snapshot, const ir_in
 void reverse_clear_memories(const reverser *r, ir_builder *b);
 // The item's place in its group, axis 0 fastest.
 ir_instr *reverse_local_number(ir_builder *b);
+ir_instr *reverse_group_items(ir_builder *b);
 // Whether the offset has a term for the item's id along every axis that the kernel uses.
 bool reverse_is_own_place(const reverser *r, const ir_instr *access);
 

@@ -127,13 +127,31 @@ static void unwind_store(const reverser *r, ir_builder *b, const ir_instr *store
 
 // ---- Values ----
 
-static void unwind_collective(const reverser *r, ir_builder *b, const ir_instr *instr, ir_instr *adjoint) {
-  ir_collective what = instr->collective.what;
-  if (what != IR_REDUCE && what != IR_BROADCAST)
-    ir_refuse_gradient(r->g, instr->at, "reverse mode does not go through a work-group scan");
-  ir_instr *total = ir_unary(b, IR_COLLECTIVE, adjoint);
+static ir_instr *group_sum(ir_builder *b, ir_instr *term) {
+  ir_instr *total = ir_unary(b, IR_COLLECTIVE, term);
   total->collective.what = IR_REDUCE;
   total->collective.combine = IR_FADD;
+  return total;
+}
+
+// An item's adjoint is the sum of those after it. The total less a scan would be quicker, but would cancel.
+static void unwind_scan(const reverser *r, ir_builder *outer, const ir_instr *scan, ir_instr *adjoint) {
+  ir_instr *own = reverse_local_number(outer), *items = reverse_group_items(outer), *item = NULL;
+  ir_instr *first = ir_int(outer, IR_I64, 0), *zero = nothing(outer, scan->type);
+  ir_builder b = reverse_count(outer, first, items, ir_int(outer, IR_I64, 1), &item);
+  ir_instr *sees_it = ir_binary(&b, scan->collective.what == IR_SCAN_INCLUSIVE ? IR_SLE : IR_SLT, item, own);
+  ir_instr *total = group_sum(&b, ir_select(&b, sees_it, adjoint, zero));
+  add_to(&b, r->value_adjoints[scan->args[0]->id],
+         ir_select(&b, ir_binary(&b, IR_EQ, item, own), total, zero));
+}
+
+static void unwind_collective(const reverser *r, ir_builder *b, const ir_instr *instr, ir_instr *adjoint) {
+  ir_collective what = instr->collective.what;
+  if (what != IR_REDUCE && what != IR_BROADCAST) {
+    unwind_scan(r, b, instr, adjoint);
+    return;
+  }
+  ir_instr *total = group_sum(b, adjoint);
   if (what == IR_BROADCAST) {
     ir_instr *is_source = ir_binary(b, IR_EQ, reverse_local_number(b), r->copies[instr->args[1]->id]);
     total = ir_select(b, is_source, total, nothing(b, instr->type));

@@ -12,7 +12,7 @@ ir_instr *reverse_local_number(ir_builder *b) {
   return id;
 }
 
-static ir_instr *group_items(ir_builder *b) {
+ir_instr *reverse_group_items(ir_builder *b) {
   ir_instr *items = ir_ask(b, IR_LOCAL_SIZE, 0);
   for (uint32_t axis = 1; axis < 3; axis++)
     items = ir_binary(b, IR_MUL, items, ir_ask(b, IR_LOCAL_SIZE, axis));
@@ -48,7 +48,7 @@ static ir_instr *bytes_of(ir_builder *b, ir_memory *memory) {
 static ir_builder each_cell(ir_builder *b, ir_memory *memory, ir_cell cell, ir_instr **offset) {
   bool is_shared = memory->space == IR_LOCAL && !b->module->ragged;
   ir_instr *first = is_shared ? reverse_local_number(b) : ir_int(b, IR_I64, 0);
-  ir_instr *step = is_shared ? group_items(b) : ir_int(b, IR_I64, 1);
+  ir_instr *step = is_shared ? reverse_group_items(b) : ir_int(b, IR_I64, 1);
   ir_instr *cells = ir_binary_int(b, IR_UDIV, bytes_of(b, memory), ir_cell_size(cell)), *index = NULL;
   ir_builder inside = reverse_count(b, first, cells, step, &index);
   *offset = ir_binary_int(&inside, IR_MUL, index, ir_cell_size(cell));
@@ -57,7 +57,7 @@ static ir_builder each_cell(ir_builder *b, ir_memory *memory, ir_cell cell, ir_i
 
 static ir_access trusted(ir_memory *memory, ir_cell cell) {
   ir_access access = ir_cell_access(memory, cell);
-  access.is_unchecked = true;
+  access.is_unchecked = access.moves_bytes = true;
   return access;
 }
 

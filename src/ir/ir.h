@@ -89,6 +89,7 @@ typedef struct {
   bool is_volatile;
   bool is_unchecked; // The user vouches for its bounds and alignment.
   bool is_sum;       // IR_ATOMIC: it was an accumulate, so it may join others, and its result is not used.
+  bool moves_bytes;  // A pass copies or clears a whole memory, whatever the types in it.
   ir_op combine;     // IR_ATOMIC: IR_ADD, IR_AND, IR_OR, IR_XOR, IR_FADD, or a minimum or maximum.
 } ir_access;
 
@@ -228,6 +229,7 @@ typedef struct {
   ir_function *entry;
   LIST(ir_parameter) parameters;
   size_t required_group[3]; // reqd_work_group_size, or zeros.
+  bool is_derived;          // By ir_differentiate(), which makes every return a jump to the end.
 
   // Set by ir_analyse_kernels(), over all that the entry calls.
   bool cooperates;  // It has barriers, collectives or local memory, so its group size must be stated.

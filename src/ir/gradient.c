@@ -70,6 +70,7 @@ static ir_kernel *new_kernel(ir_module *module, const ir_kernel *original, ir_gr
   ir_kernel *kernel = ARENA_NEW(module->pool, ir_kernel);
   kernel->name = arena_format(module->pool, "%s%s", original->name, suffixes[mode]);
   kernel->at = original->at;
+  kernel->is_derived = true;
   memcpy(kernel->required_group, original->required_group, sizeof kernel->required_group);
   for (int number = 2; has_kernel(module, kernel->name); number++)
     kernel->name = arena_format(module->pool, "%s%s%d", original->name, suffixes[mode], number);

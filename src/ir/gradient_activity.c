@@ -6,6 +6,8 @@
 #include "ir/gradient_prepare.h"
 #include "ir/gradient_rules.h"
 
+#include <string.h>
+
 #define ALL_BITS UINT64_MAX
 
 typedef struct {
@@ -29,6 +31,11 @@ struct ir_activity {
 
 static bool is_active(const node *n) { return n->varied && n->useful; }
 
+bool ir_rounds_to_half(const ir_instr *instr) {
+  const source_file *file = instr->op == IR_CALL ? instr->callee->at.file : NULL;
+  return file && file->is_library && strcmp(instr->callee->name, "to_half") == 0;
+}
+
 static bool is_named(const ir_gradient *g, int parameter) {
   return parameter >= 0 && g->shadow_parameters[parameter] >= 0;
 }
@@ -43,7 +50,7 @@ static memory_state *state_of(const ir_activity *a, const ir_instr *access) {
 
 static bool reinterprets(const ir_activity *a, const ir_instr *access) {
   const ir_memory *memory = access->access.memory;
-  if (memory->keeps_types) return false;
+  if (memory->keeps_types || access->access.moves_bytes) return false;
   if (memory->floats.count) return ir_fit_of_access(access) == IR_ON_ANOTHER_TYPE;
   ir_type own_type = state_of(a, access)->own_type;
   return own_type && own_type != ir_cell_type(access->access.cell);
@@ -248,6 +255,8 @@ static void judge(const ir_activity *a, const ir_instr *instr) {
     ir_refuse_gradient(a->g, instr->at,
                        "this takes the bits of an active value, and they become a number again without its "
                        "derivative");
+  if (ir_rounds_to_half(instr))
+    ir_refuse_gradient(a->g, instr->at, "an active value is stored as a `half`, which holds no derivative");
   if (instr->op == IR_COLLECTIVE && ir_is_float(instr->type) && instr->collective.what != IR_BROADCAST &&
       instr->collective.combine != IR_FADD)
     ir_refuse_gradient(a->g, instr->at, "a scan of minima or maxima over the group has no derivative");
@@ -269,7 +278,7 @@ static void check_members(const ir_activity *a) {
     if (!ir_is_access(instr) || !instr->access.memory->floats.count || !state_of(a, instr)->floats.varied)
       continue;
     ir_builder b = ir_builder_after(a->g->module, a->g->function, instr);
-    if (ir_fit_of_access(instr) == IR_ON_EITHER) ir_check_member(&b, instr);
+    if (!instr->access.moves_bytes && ir_fit_of_access(instr) == IR_ON_EITHER) ir_check_member(&b, instr);
   }
 }
 

@@ -34,7 +34,7 @@ static bool passes_pointers(const ir_instr *call) {
 }
 
 static bool is_expandable(const ir_instr *instr) {
-  return instr->op == IR_CALL && !ir_has_rule(instr->callee);
+  return instr->op == IR_CALL && !ir_has_rule(instr->callee) && !ir_rounds_to_half(instr);
 }
 
 // Returns whether any was chosen.

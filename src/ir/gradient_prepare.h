@@ -19,6 +19,9 @@ void ir_expand_calls(const ir_gradient *g, const ir_kernel *original, const bool
 // Copies the original's entry into `function`.
 void ir_expand_entry(const ir_gradient *g, const ir_kernel *original);
 
+// Such a call is never expanded: its code counts units, and would pass for a step function.
+bool ir_rounds_to_half(const ir_instr *instr);
+
 typedef struct ir_activity ir_activity;
 
 // The function has no pointers, and is numbered in the order of the text. The result lives in `pool`.

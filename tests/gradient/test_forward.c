@@ -1,4 +1,4 @@
-// Forward mode, against central differences. The preparation that both modes share is tested here too.
+// Forward mode against central differences, and the preparation that both modes share.
 #include "gradient/trial.h"
 
 #include <math.h>
@@ -7,6 +7,7 @@
 enum { ITEMS = 8, GROUP = 4, LENGTH = 32, SOURCE_BYTES = 4096 };
 
 static const char prelude[] =
+    "#include <weft/reduce.h>\n"
     "#define K kernel void k(global double *y, global const double *x, double s, int n)\n"
     "#define i get_global_id(0)\n"
     "#define me get_local_id(0)\n";
@@ -35,7 +36,7 @@ static void try_in(weft_device *device, unsigned modes, const char *code) {
 }
 
 static void try_each(weft_device *device, const char *const *codes, size_t count) {
-  unsigned modes = trial_modes_on(device, TRIAL_FORWARD, 0);
+  unsigned modes = trial_modes_on(device, TRIAL_ALL, 0);
   for (size_t k = 0; modes && k < count; k++) try_in(device, modes, codes[k]);
 }
 
@@ -165,9 +166,9 @@ static void faults_keep_their_names_and_lines(void **state) {
   (void)state;
   static const char *const cases[][3] = {
       {"double at(global const double *p) {\n return p[40]; }\nK { *y = s * at(x); }",
-       "<source>:5:", "read of `x` at element 40"},
-      {"K { double a[n];\n a[n] = s; *y = a[0]; }", "<source>:5:", "write of `a` at element 5 (it has 5)"},
-      {"K { double unused = x[99]; *y = s; }", "<source>:4:", "read of `x` at element 99"},
+       "<source>:6:", "read of `x` at element 40"},
+      {"K { double a[n];\n a[n] = s; *y = a[0]; }", "<source>:6:", "write of `a` at element 5 (it has 5)"},
+      {"K { double unused = x[99]; *y = s; }", "<source>:5:", "read of `x` at element 99"},
       {"K { struct { long tag[2]; double v; } p = {{1, 2}, s}; *y = as_double(p.tag[n - 3]); }", "`p`",
        "strays into a member of another type"},
   };

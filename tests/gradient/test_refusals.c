@@ -47,7 +47,7 @@ static void lost_derivatives(void **state) {
       {"for (int j = 0; j < n; j++) { y[j] = *t; *t = x[j]; }", "so `t` must be active too"},
       {"l[n] = *x; barrier(CLK_LOCAL_MEM_FENCE); *y = *l;", "so `l` must be active too"},
       {"*y = work_group_scan_inclusive_max(*x);", "a scan of minima or maxima"},
-      {"vstore_half(*x, n, (global half *)w); *y = vload_half(0, (global half *)w);", "cannot differentiate"},
+      {"vstore_half(*x, n, (global half *)w); *y = vload_half(0, (global half *)w);", "stored as a `half`"},
   };
   for (size_t k = 0; k < COUNT_OF(cases); k++) {
     for (size_t mode = 0; mode < COUNT_OF(options); mode++) {

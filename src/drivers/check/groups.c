@@ -21,7 +21,7 @@ static void settle(scheduler *s, check_item *item) {
     check_item displaced = s->items[s->waiting];
     s->items[s->waiting++] = *item;
     if (item != &s->items[s->waiting - 1]) *item = displaced;
-  } else if (!item->left_early && !s->some_ran_past) {
+  } else if (!item->left_early && !s->machine.subject->kernel->is_derived && !s->some_ran_past) {
     s->some_ran_past = true;
     s->ran_past = item->number;
   }
@@ -59,13 +59,15 @@ static void require_one_barrier(scheduler *s) {
                NULL, NULL);
 }
 
-// The value of the item with this linear local id; 0 if it takes no part.
-static uint64_t broadcast_value(const scheduler *s, const check_step *step, uint64_t local_id) {
+// The value of the item that names itself, or 0. After ir_converge(), a parked item names nobody.
+static uint64_t broadcast_value(const scheduler *s, const check_step *step) {
   const check_machine *m = &s->machine;
   for (size_t i = 0; i < s->waiting; i++) {
     const check_item *item = &s->items[i];
-    if (item->number - m->group * m->group_items == local_id && stop_of(m, item) == step)
-      return check_slots(item)[step->args[0]].bits;
+    if (stop_of(m, item) != step) continue;
+    const check_value *slots = check_slots(item);
+    if (item->number - m->group * m->group_items == slots[step->args[1]].bits)
+      return slots[step->args[0]].bits;
   }
   return 0;
 }
@@ -81,7 +83,7 @@ static void do_collective(const scheduler *s, const check_step *step) {
     check_value *slots = check_slots(&s->items[i]);
     uint64_t before = total, value = slots[step->args[0]].bits;
     if (what == IR_BROADCAST)
-      total = is_first ? broadcast_value(s, step, slots[step->args[1]].bits) : total;
+      total = is_first ? broadcast_value(s, step) : total;
     else
       total = is_first ? value : ir_combine(instr->collective.combine, instr->type, total, value);
     slots[step->result].bits = what == IR_SCAN_EXCLUSIVE ? before : total;

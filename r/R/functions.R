@@ -43,7 +43,8 @@
 #' weft_map(length(at), function(i, h) mean(dnorm(at[i], waiting, h)), h = 4)
 #'
 #' # A log-likelihood.
-#' weft_sum(nrow(cars), function(i, a, b) dnorm(cars$dist[i], a + b * cars$speed[i], 15, log = TRUE), -17.6, 3.9)
+#' one_car <- function(i, a, b) dnorm(cars$dist[i], a + b * cars$speed[i], 15, log = TRUE)
+#' weft_sum(nrow(cars), one_car, a = -17.6, b = 3.9)
 weft_vectorize <- function(f, vectorize.args = NULL, USE.NAMES = TRUE) { # nolint: object_name_linter.
   f <- plain_function(function_given(f, "f", parent.frame()))
   parameters <- parameters_of(f, ".device")

@@ -66,7 +66,8 @@ at <- seq(40, 100, by = 10)
 weft_map(length(at), function(i, h) mean(dnorm(at[i], waiting, h)), h = 4)
 
 # A log-likelihood.
-weft_sum(nrow(cars), function(i, a, b) dnorm(cars$dist[i], a + b * cars$speed[i], 15, log = TRUE), -17.6, 3.9)
+one_car <- function(i, a, b) dnorm(cars$dist[i], a + b * cars$speed[i], 15, log = TRUE)
+weft_sum(nrow(cars), one_car, a = -17.6, b = 3.9)
 }
 \seealso{
 \code{\link[=weft_kernel]{weft_kernel()}} for groups, local memory and writing in place.

@@ -24,7 +24,7 @@ enum {
 typedef struct {
   unsigned modes;
   const char *source;
-  const char *active; // Between commas. Buffers and scalars of float or double.
+  const char *active; // Between commas. Buffers, local memory and scalars of float or double.
   weft_range range;
   size_t arg_count;
   const weft_arg *args; // Buffers are copied, and left as they are.

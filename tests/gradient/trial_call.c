@@ -56,7 +56,9 @@ static trial_slot slot_of(const trial_call *call, size_t i) {
     slot.dtype = weft_buffer_describe(slot.arg.as.buffer)->dtype;
     slot.count = weft_buffer_describe(slot.arg.as.buffer)->count;
   }
+  if (slot.arg.kind == WEFT_ARG_LOCAL) slot.count = 0;
   slot.elements = new_elements(pool, &slot);
+  if (!slot.count) return slot;
   bool has_floats = (slot.dtype == WEFT_F32 || slot.dtype == WEFT_F64) &&
                     (slot.is_buffer || slot.arg.kind == WEFT_ARG_FLOAT);
   if (slot.is_active && !has_floats)
@@ -99,7 +101,7 @@ trial_call trial_derive(const trial_call *of, bool is_reverse) {
     trial_slot shadow = call.slots[i] = of->slots[i];
     if (!shadow.is_active) continue;
     text_format(&option, "%c%s", call.slot_count == of->slot_count ? ':' : ',', trial_slot_name(of, i));
-    shadow.is_buffer |= is_reverse;
+    shadow.is_buffer |= is_reverse && shadow.arg.kind == WEFT_ARG_FLOAT;
     shadow.elements = new_elements(pool, &shadow);
     call.slots[call.slot_count++] = shadow;
   }
@@ -147,7 +149,7 @@ trial_call trial_launch(const trial_call *call, weft_device *device) {
       status = weft_buffer_create(device, slot->dtype, 1, &count, slot->elements, &buffers[i]);
       args[i] = weft_arg_buffer(buffers[i]);
     } else {
-      args[i] = slot->is_active ? weft_arg_float(trial_element(slot, 0)) : slot->arg;
+      args[i] = slot->is_active && slot->count ? weft_arg_float(trial_element(slot, 0)) : slot->arg;
     }
   }
   if (status == WEFT_OK)

@@ -149,7 +149,7 @@ refusal_in_r_terms <- function(message, places, is_second = FALSE) {
 point_given <- function(par, start) {
   if (!is_plain_numeric(par)) stop_argument("par", "must be numeric, and is ", describe_value(par), ".")
   if (length(par) != length(start)) {
-    stop_argument("par", sprintf("has %.0f elements, and the objective has %.0f.", length(par), length(start)))
+    stop_argument("par", "has ", counted(length(par), "element"), ", and the objective has ", length(start), ".")
   }
   given <- names(par)
   if (!is.null(given) && !is.null(names(start)) && !identical(given, names(start))) {
@@ -215,15 +215,16 @@ call_objective <- function(par, part) {
   found[[part]]
 }
 
+counted <- function(n, noun) paste0(format(n, big.mark = ",", scientific = FALSE), " ", noun, if (n != 1) "s")
+
 #' @export
 print.weft_objective <- function(x, ...) {
   state <- environment(x$fn)
-  count <- function(n, noun) paste0(format(n, big.mark = ",", scientific = FALSE), " ", noun, if (n != 1) "s")
   device <- describe_buffer(state$values[[length(state$values)]])$device
   writeLines(c(
     sprintf(
-      "<weft_objective of %s and %s on %s>", count(length(state$start), "parameter"),
-      count(prod(state$range), "observation"), device
+      "<weft_objective of %s and %s on %s>", counted(length(state$start), "parameter"),
+      counted(prod(state$range), "observation"), device
     ),
     "$fn, $gr and $he take a vector like $par:"
   ))

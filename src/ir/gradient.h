@@ -16,8 +16,8 @@ ir_kernel *ir_differentiate(ir_module *module, const ir_kernel *kernel, ir_gradi
 // What a mode is given. On top of the rules of ir.h, `function` obeys these:
 // - It has no labels, gotos, returns or pointers, and ends by running off its body. No variable is read
 //   before it is set. Instructions are numbered in the order of the text.
-// - Accesses are direct, and not yet checked. Only it has barriers and collectives, or touches arguments,
-//   local memory and active statics. Its callees belong to other kernels too, and must not be changed.
+// - Accesses are direct, and not yet checked. Only it has ids, barriers and collectives, or touches
+//   arguments, local memory and active statics. Its callees belong to other kernels too, and must not be changed.
 // - A value is active if it both depends on an active parameter and may reach one. Only floats are. An
 //   active value is one of: IR_PARAM; IR_GET; IR_LOAD or IR_EXTRACT; IR_SELECT; IR_F_TO_F; a sum or
 //   broadcast IR_COLLECTIVE; arithmetic, IR_MATH or a call with a rule, which ir_chain() knows.
@@ -60,9 +60,6 @@ static inline ir_memory *ir_shadow_memory(const ir_gradient *g, const ir_memory 
 static inline ir_memory *ir_shadow_of_access(const ir_gradient *g, const ir_instr *access) {
   return ir_is_float(ir_cell_type(access->access.cell)) ? ir_shadow_memory(g, access->access.memory) : NULL;
 }
-
-// Whether the call may be made again for its result: it neither prints nor touches a static, as draws do.
-bool ir_may_repeat_call(const ir_gradient *g, const ir_instr *call);
 
 // "cannot differentiate KERNEL: ...", at the user's line.
 _Noreturn void ir_refuse_gradient(const ir_gradient *g, source_position at, const char *format, ...)

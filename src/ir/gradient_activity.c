@@ -181,8 +181,14 @@ static void describe_memories(const ir_activity *a) {
   }
 }
 
+static bool touches_static(const ir_instr *instr, const void *unused) {
+  (void)unused;
+  const ir_memory *memory = ir_memory_of(instr);
+  return memory && memory->space == IR_STATIC;
+}
+
 static bool touches_varied_static(const ir_instr *instr, const void *activity) {
-  if (!ir_touches_static(instr, NULL)) return false;
+  if (!touches_static(instr, NULL)) return false;
   const memory_state *state = &((const ir_activity *)activity)->memories[ir_memory_of(instr)->id];
   return state->floats.varied || state->integers.varied;
 }
@@ -206,7 +212,7 @@ ir_activity *ir_find_activity(arena *pool, const ir_gradient *g) {
     for (size_t id = function->instr_count; id-- > 0;) spread_use(a, in_order[id]);
   } while (a->grew);
 
-  a->uses_statics = ir_functions_holding(pool, g->module, function, ir_touches_static, NULL);
+  a->uses_statics = ir_functions_holding(pool, g->module, function, touches_static, NULL);
   a->uses_varied_statics = ir_functions_holding(pool, g->module, function, touches_varied_static, a);
   return a;
 }

@@ -12,7 +12,6 @@ void ir_prepare_gradient(ir_gradient *g, const ir_kernel *original);
 typedef bool ir_instr_test(const ir_instr *instr, const void *context);
 bool *ir_functions_holding(arena *pool, const ir_module *module, ir_function *root, ir_instr_test *test,
                            const void *context);
-bool ir_touches_static(const ir_instr *instr, const void *unused);
 
 // Replaces each call that `chosen` marks, by instruction id, by its callee's code. Gotos may remain.
 void ir_expand_calls(const ir_gradient *g, const ir_kernel *original, const bool *chosen);

@@ -23,20 +23,6 @@ bool *ir_functions_holding(arena *pool, const ir_module *module, ir_function *ro
   return holds;
 }
 
-bool ir_touches_static(const ir_instr *instr, const void *unused) {
-  (void)unused;
-  const ir_memory *memory = ir_memory_of(instr);
-  return memory && memory->space == IR_STATIC;
-}
-
-static bool has_effect(const ir_instr *instr, const void *unused) {
-  return instr->op == IR_PRINT || ir_touches_static(instr, unused);
-}
-
-bool ir_may_repeat_call(const ir_gradient *g, const ir_instr *call) {
-  return !ir_functions_holding(g->module->pool, g->module, call->callee, has_effect, NULL)[call->callee->id];
-}
-
 static ir_memory **copy_memories(const ir_builder *b, const ir_kernel *kernel, const ir_function *from) {
   ir_module *module = b->module;
   ir_memory **copies = ARENA_ARRAY(arena_scratch(module->pool), ir_memory *, module->memories.count + 1);

@@ -212,8 +212,9 @@ weft_status accumulate_visit_built(weft_kernel *kernel, const size_t *group, acc
 
 static void choose_group(const launch_call *call, driver_range *range) {
   const weft_device *device = call->queue->device;
-  uint64_t room =
-      least(device_is_host(device) ? HOST_GROUP_ITEMS : DEVICE_GROUP_ITEMS, device->info.max_group_items);
+  // OpenCL on a CPU keeps the private sums of a whole group on one thread's stack.
+  bool is_cpu = device->info.kind == WEFT_DEVICE_CPU;
+  uint64_t room = least(is_cpu ? HOST_GROUP_ITEMS : DEVICE_GROUP_ITEMS, device->info.max_group_items);
   for (uint64_t axis = 0; axis < range->rank; axis++) {
     // The last axis takes what is left, so that small ranges share their code with large ones.
     uint64_t most = least(room, device->info.max_group[axis]), *group = &range->group[axis];

@@ -51,6 +51,7 @@ static weft_buffer *scatter(weft_device *device, weft_kernel *kernel, weft_range
 static void adds_to_what_is_there(void **state) {
   weft_kernel *kernel = kernel_in(module_of(source, NULL), "scatter");
   scatter(*state, kernel, (weft_range){1, {ITEMS}, {0}, {1000}}, 3);
+  if (device_is(*state, "opencl")) scatter(*state, kernel, range_1d(ITEMS, 0), 256); // The most private sums.
   scatter(*state, kernel, range_2d(5, 20000, 0, 0), 1000);
 }
 

@@ -1,15 +1,10 @@
 // Each derivative rule, to the second order, against differences in MPFR. derivatives.h has the notation.
+// Compiling them takes minutes, so they run on `check` alone unless WEFT_TEST_WIDE=1.
 #include "rules/derivatives.h"
 
 #include <stdlib.h>
 
 #define ASSERT_RULES(cases, real) assert_rules(*state, cases, COUNT_OF(cases), real)
-
-static void skip_unless_thorough(const weft_device *device) {
-  if (device_is(device, "check") || getenv("WEFT_TEST_WIDE")) return;
-  print_message("only with WEFT_TEST_WIDE=1, since it takes long to compile\n");
-  skip();
-}
 
 static const rule_case builtins[] = {
     {"a * b - c / a + fma(a, b, c) * -c", "1.5 -2 0.25, 2 0 0"},
@@ -47,15 +42,9 @@ static const rule_case builtins[] = {
     {"tgamma(a)", "0.01, 1, 2, 12.5, -2.5"},
 };
 
-static void builtins_of_doubles(void **state) {
-  skip_unless_thorough(*state);
-  ASSERT_RULES(builtins, WEFT_F64);
-}
+static void builtins_of_doubles(void **state) { ASSERT_RULES(builtins, WEFT_F64); }
 
-static void builtins_of_floats(void **state) {
-  skip_unless_thorough(*state);
-  ASSERT_RULES(builtins, WEFT_F32);
-}
+static void builtins_of_floats(void **state) { ASSERT_RULES(builtins, WEFT_F32); }
 
 static void special_functions(void **state) {
   static const rule_case cases[] = {
@@ -72,7 +61,6 @@ static void special_functions(void **state) {
       {"lchoose(a, B)", "5 2, 5 5, 5 0, 2.5 6, -3 4, 1e9 3"},
       {"choose(a, B)", "5 2, 5 0, 2 5, 0 1, 0 2, 3 4, 2.5 6, -3 3"},
   };
-  skip_unless_thorough(*state);
   ASSERT_RULES(cases, WEFT_F64);
 }
 
@@ -102,7 +90,6 @@ static void densities(void **state) {
       {"dnbinom(A, b, c, G)", "3 2.5 0.4, 0 2 1, 1 2 1, 2 1 1, 0 0 0.5, 40 20 0.3"},
       {"dnbinom_mu(A, b, c, G)", "3 2.5 4, 0 2 0, 1 2 0, 0 0.1 500, 40 1 30, 3 1e5 4"},
   };
-  skip_unless_thorough(*state);
   ASSERT_RULES(cases, WEFT_F64);
 }
 
@@ -129,7 +116,6 @@ static void distribution_functions(void **state) {
       {"pnbinom(A, B, c, L, G)", "3 2.5 0.4, 0 2 1"},
       {"pnbinom_mu(A, B, c, L, G)", "3 2.5 4, 0 2 0, 1 2 0"},
   };
-  skip_unless_thorough(*state);
   ASSERT_RULES(cases, WEFT_F64);
 }
 
@@ -155,7 +141,6 @@ static void quantile_functions(void **state) {
       {"qt(a, B, L, 1)", "-9 4"},
       {"qf(a, B, C, L, 0)", "0.1 3 8"},
   };
-  skip_unless_thorough(*state);
   ASSERT_RULES(cases, WEFT_F64);
 }
 
@@ -185,7 +170,6 @@ static void compositions(void **state) {
       {"log(c * dnorm(a, 0, 1, 0) / exp(b))", "38 -1 2, 0 0 0.5"},
       {"log(1 + exp(a)) + log1p(exp(b))", "0 0, 700 400, -3 2"},
   };
-  skip_unless_thorough(*state);
   ASSERT_RULES(cases, WEFT_F64);
 }
 
@@ -195,5 +179,6 @@ int main(void) {
       cmocka_unit_test(special_functions),      cmocka_unit_test(densities),
       cmocka_unit_test(distribution_functions), cmocka_unit_test(quantile_functions),
       cmocka_unit_test(regression_likelihoods), cmocka_unit_test(compositions)};
-  return RUN_ON_DEVICES(tests);
+  if (getenv("WEFT_TEST_WIDE")) return RUN_ON_DEVICES(tests);
+  return run_on_device(device_named("check"), tests, COUNT_OF(tests));
 }

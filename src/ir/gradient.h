@@ -65,6 +65,9 @@ static inline ir_memory *ir_shadow_of_access(const ir_gradient *g, const ir_inst
 _Noreturn void ir_refuse_gradient(const ir_gradient *g, source_position at, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
+// A step of the preparation for reverse mode: a buffer's element that a loop keeps using gets a variable.
+void ir_keep_cells(const ir_gradient *g);
+
 // The modes rewrite `function` in place. They may use the passes, IR_MEMORY_SIZE of a launch-sized array, and
 // new private memories with a `count_parameter`, whose owner is `function`.
 void ir_forward_mode(ir_gradient *g);

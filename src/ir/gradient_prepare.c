@@ -144,6 +144,10 @@ void ir_prepare_gradient(ir_gradient *g, const ir_kernel *original) {
   make_plain(&p);
   while (expand_for_derivatives(&p)) make_plain(&p);
   ir_optimise(&p.program, g->function);
+  if (g->mode == IR_REVERSE) {
+    ir_keep_cells(g);
+    ir_remove_dead_code(g->module, g->function);
+  }
   ir_fuse_slopes(g->module, g->function);
   ir_clean(&p.program, g->function);
   while (expand_for_derivatives(&p)) make_plain(&p);

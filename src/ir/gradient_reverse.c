@@ -44,12 +44,10 @@ static void copy_construct(reverser *r, ir_builder *b, const ir_instr *instr, re
   reverse_copy_body(r, &second, &instr->otherwise, run);
 }
 
-// Several items may store the same value at once, and then only the first would see the old one.
-static bool can_undo(const reverser *r, const ir_instr *instr) {
-  if (instr->op != IR_STORE) return false;
-  const ir_instr *around = instr->parent->owner;
-  return ir_is_per_item(instr->access.memory) || reverse_is_own_place(r, instr) ||
-         (around && !r->meets[around->id]);
+// Several items may store the same value at once. Barriers let all of them see the old one.
+static void fence_undo(const reverser *r, ir_builder *b, const ir_instr *store) {
+  if (store->access.memory->space == IR_LOCAL && reverse_is_shared_path(r, store))
+    ir_statement(b, IR_BARRIER);
 }
 
 // Saves what the statement is about to overwrite, if an earlier loop's replay will read it.
@@ -60,9 +58,10 @@ static void protect_memories(reverser *r, ir_builder *b, const ir_instr *instr, 
   for (size_t k = 0; k < r->g->memory_count; k++) {
     ir_memory *memory = b->module->memories.items[k];
     if (!wanted[memory->id] || !(reverse_effect(r, instr, memory) & REVERSE_WRITES)) continue;
-    if (can_undo(r, instr)) {
+    if (instr->op == IR_STORE) {
       r->is_copied[memory->id] = true;
       note->overwritten = ir_load(b, instr->access, r->copies[instr->args[0]->id]);
+      fence_undo(r, b, instr);
       continue;
     }
     reverse_snapshot snapshot = reverse_new_snapshot(r, memory, 1, instr);
@@ -98,7 +97,9 @@ static void undo_writes(const reverser *r, ir_builder *b, const ir_instr *instr)
   const reverse_note *note = &r->notes[instr->id];
   for (size_t k = 0; k < note->snapshots.count; k++)
     reverse_restore(b, note->snapshots.items[k], ir_int(b, IR_I32, 0));
-  if (note->overwritten) reverse_write_back(b, instr, r->copies[instr->args[0]->id], note->overwritten);
+  if (!note->overwritten) return;
+  fence_undo(r, b, instr);
+  reverse_write_back(b, instr, r->copies[instr->args[0]->id], note->overwritten);
 }
 
 static void unwind_statement(reverser *r, ir_builder *b, const ir_instr *instr, const reverse_plan *plan) {

@@ -32,7 +32,8 @@ typedef struct {
   // What one turn hands to the next, which checkpoints must hold.
   reverse_variables carried_variables;
   reverse_memories carried_memories;
-  reverse_memories read_memories; // The others that it reads, which must be as the loop left them.
+  LIST(const ir_instr *) fixed_stores; // For each: the store, if it is local and each item has one cell.
+  reverse_memories read_memories;      // The others that it reads, which must be as the loop left them.
   // Stores to private arrays that go to a new place in each turn. Such an array needs no checkpoints: a turn
   // is undone by taking that place from one copy that was made on entry.
   LIST(const ir_instr *) moving_stores;
@@ -44,6 +45,8 @@ typedef struct {
 typedef struct {
   ir_memory *original, *copies;
   ir_cell cell;
+  ir_instr *place; // If not NULL, each item copies just the one cell at this offset, into private memory.
+  bool meets;      // The group stops at barriers around a copy.
 } reverse_snapshot;
 
 // What the forward sweep of a scope leaves for the backward one, about one statement.
@@ -70,7 +73,6 @@ typedef struct {
   bool *meets;            // It is a barrier or a collective, or holds one.
   bool *escapes;          // It is or holds a break that skips the statement after it.
   uint8_t **call_effects; // By function, then by memory. See reverse_effect().
-  unsigned axes;          // A bit for each along which the kernel asks for an id.
 
   ir_instr **copies; // The newest copy.
   reverse_note *notes;
@@ -120,7 +122,10 @@ ir_builder reverse_count(ir_builder *outer, ir_instr *first, ir_instr *end, ir_i
 
 // `where` is the statement at which the copies are made.
 reverse_snapshot reverse_new_snapshot(reverser *r, ir_memory *memory, uint32_t slots, const ir_instr *where);
-// `slot` is an IR_I32. For local memory the whole group works together, between barriers.
+// For a loop whose stores to a local memory are all like this one, and at `place`.
+reverse_snapshot reverse_new_cell_snapshot(reverser *r, const ir_instr *store, ir_instr *place,
+                                           const reverse_plan *plan);
+// `slot` is an IR_I32.
 void reverse_save(ir_builder *b, reverse_snapshot snapshot, ir_instr *slot);
 void reverse_restore(ir_builder *b, reverse_snapshot snapshot, ir_instr *slot);
 // A store like this one, of what a load of the same shape gave.
@@ -132,8 +137,10 @@ void reverse_clear_memories(const reverser *r, ir_builder *b);
 // The item's place in its group, axis 0 fastest.
 ir_instr *reverse_local_number(ir_builder *b);
 ir_instr *reverse_group_items(ir_builder *b);
-// Whether the offset has a term for the item's id along every axis that the kernel uses.
-bool reverse_is_own_place(const reverser *r, const ir_instr *access);
+// Whether no two items have the same place for this access, as long as the launch has one axis.
+bool reverse_is_own_element(const ir_instr *access);
+// Opens a branch that is taken if the access fits its memory at this offset.
+ir_builder reverse_when_inside(ir_builder *b, const ir_access *access, ir_instr *offset);
 
 // ---- gradient_reverse_adjoints.c ----
 
@@ -147,6 +154,10 @@ void reverse_adjoint(reverser *r, ir_builder *b, const ir_instr *instr);
 void reverse_start_adjoints(reverser *r, ir_builder *b);
 void reverse_finish_adjoints(const reverser *r, ir_builder *b);
 
+// Whether all of a group reach the statement, if any does.
+static inline bool reverse_is_shared_path(const reverser *r, const ir_instr *statement) {
+  return !statement->parent->owner || r->meets[statement->parent->owner->id];
+}
 static inline ir_builder reverse_when(ir_builder *b, ir_instr *condition) {
   return ir_builder_inside(b, &ir_if(b, condition)->body);
 }

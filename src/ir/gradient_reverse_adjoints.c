@@ -88,12 +88,35 @@ static ir_instr *lane_place(const reverser *r, ir_builder *b, const ir_instr *ac
   return lane ? ir_binary_int(b, IR_ADD, place, (int64_t)lane * ir_cell_size(access->access.cell)) : place;
 }
 
-// An item that overwrites what it has just read is the only one to read it, or the two would race.
-static bool is_read_to_update(const reverser *r, const ir_instr *load) {
-  for (const ir_instr *later = load->next; later && !r->meets[later->id] && !r->escapes[later->id];
-       later = later->next)
-    if (later->op == IR_STORE && reverse_same_place(later, load)) return reverse_is_own_place(r, load);
+// An item that overwrites what it has just read is the only one to touch it, or there would be a race.
+static bool is_part_of_update(const reverser *r, const ir_instr *access) {
+  bool is_load = access->op == IR_LOAD;
+  for (const ir_instr *other = access; other && !r->meets[other->id] && !r->escapes[other->id];
+       other = is_load ? other->next : other->previous)
+    if (other->op == (is_load ? IR_STORE : IR_LOAD) && reverse_same_place(other, access)) return true;
   return false;
+}
+
+static bool is_only_read_in_place(const reverser *r, const ir_instr *load) {
+  if (!reverse_is_own_element(load)) return false;
+  IR_WALK (instr, r->g->function) {
+    if (instr->op == IR_LOAD && instr->access.memory == load->access.memory &&
+        !reverse_same_place(instr, load))
+      return false;
+  }
+  return true;
+}
+
+// Opens the two arms of a branch on whether the launch has one axis.
+static void split_on_rank(ir_builder *b, ir_builder *one_axis, ir_builder *more_axes) {
+  ir_instr *branch = ir_if(b, ir_binary_int(b, IR_EQ, ir_ask(b, IR_RANK, 0), 1));
+  *one_axis = ir_builder_inside(b, &branch->body);
+  *more_axes = ir_builder_inside(b, &branch->otherwise);
+}
+
+static void add_plainly(ir_builder *b, ir_access cell, ir_instr *place, ir_instr *term) {
+  ir_instr *sum = ir_binary(b, IR_FADD, ir_load(b, cell, place), term);
+  ir_store(b, cell, place, &sum);
 }
 
 // The shadow of a memory that is written is read before the launch ends, too early for accumulate().
@@ -102,20 +125,20 @@ static void unwind_load(const reverser *r, ir_builder *b, const ir_instr *load, 
   const ir_memory *memory = load->access.memory;
   ir_access cell = shadow_cell(r, load);
   ir_instr *place = lane_place(r, b, load, lane);
-  if (!ir_is_writable(memory)) {
-    update(b, IR_ACCUMULATE, cell, place, adjoint);
-  } else if (ir_is_per_item(memory) || is_read_to_update(r, load)) {
-    ir_instr *sum = ir_binary(b, IR_FADD, ir_load(b, cell, place), adjoint);
-    ir_store(b, cell, place, &sum);
+  if (ir_is_per_item(memory) || is_part_of_update(r, load)) {
+    add_plainly(b, cell, place, adjoint);
+  } else if (is_only_read_in_place(r, load)) {
+    ir_builder alone, shared;
+    split_on_rank(b, &alone, &shared);
+    add_plainly(&alone, cell, place, adjoint);
+    update(&shared, IR_ATOMIC, cell, place, adjoint);
   } else {
-    update(b, IR_ATOMIC, cell, place, adjoint);
+    update(b, ir_is_writable(memory) ? IR_ATOMIC : IR_ACCUMULATE, cell, place, adjoint);
   }
 }
 
-// Where several items store the same value, just one of them must get its adjoint.
-static void unwind_store(const reverser *r, ir_builder *b, const ir_instr *store) {
+static void take_adjoints(const reverser *r, ir_builder *b, const ir_instr *store, bool is_alone) {
   ir_access cell = shadow_cell(r, store);
-  bool is_alone = ir_is_per_item(cell.memory) || reverse_is_own_place(r, store);
   for (uint32_t lane = 0; lane < store->access.lanes; lane++) {
     const ir_instr *value = store->args[lane + 1];
     ir_instr *place = lane_place(r, b, store, lane), *zero = ir_float(b, value->type, 0);
@@ -123,6 +146,19 @@ static void unwind_store(const reverser *r, ir_builder *b, const ir_instr *store
     if (is_alone) ir_store(b, cell, place, &zero);
     add_to(b, r->value_adjoints[value->id], adjoint);
   }
+}
+
+// Several items may store the same value, and then just one of them must get its adjoint.
+static void unwind_store(const reverser *r, ir_builder *b, const ir_instr *store) {
+  bool is_alone = ir_is_per_item(store->access.memory) || is_part_of_update(r, store);
+  if (is_alone || !reverse_is_own_element(store)) {
+    take_adjoints(r, b, store, is_alone);
+    return;
+  }
+  ir_builder alone, shared;
+  split_on_rank(b, &alone, &shared);
+  take_adjoints(r, &alone, store, true);
+  take_adjoints(r, &shared, store, false);
 }
 
 // ---- Values ----

@@ -20,6 +20,14 @@ static ir_instr *resize(ir_builder *b, ir_instr *value, ir_type to) {
   return value->type == to ? value : ir_convert(b, to == IR_I64 ? IR_SEXT : IR_NARROW, to, value);
 }
 
+// Of a value that depends on nothing that changes in the loop, but for inductions.
+static ir_instr *recompute(const reverser *r, const ir_instr *loop, ir_builder *b, const ir_instr *value) {
+  if (!ir_within(value, loop)) return r->copies[value->id];
+  ir_instr *args[3] = {0};
+  for (uint32_t k = 0; k < value->count; k++) args[k] = recompute(r, loop, b, value->args[k]);
+  return ir_emit_like(b, value, args);
+}
+
 // ---- The first run ----
 
 // A constant stays one, so that the loops' indices stay uniform.
@@ -48,7 +56,10 @@ static void note_entry(reverser *r, ir_builder *b, const reverse_plan *plan, boo
   for (size_t k = 0; k < plan->inputs.count; k++) note->inputs[k] = value_on_entry(b, plan->inputs.items[k]);
   note->checkpoints = ARENA_ARRAY(r->pool, reverse_snapshot, plan->carried_memories.count);
   for (size_t k = 0; k < plan->carried_memories.count; k++) {
-    note->checkpoints[k] = reverse_new_snapshot(r, plan->carried_memories.items[k], plan->slots, plan->loop);
+    const ir_instr *store = plan->fixed_stores.items[k];
+    note->checkpoints[k] =
+        store ? reverse_new_cell_snapshot(r, store, recompute(r, plan->loop, b, store->args[0]), plan)
+              : reverse_new_snapshot(r, plan->carried_memories.items[k], plan->slots, plan->loop);
     reverse_save(b, note->checkpoints[k], ir_int(b, IR_I32, 0));
   }
   note->originals = ARENA_ARRAY(r->pool, reverse_snapshot, plan->moving_stores.count);
@@ -98,20 +109,12 @@ static ir_instr *input_of(const unwinder *u, const ir_variable *variable) {
   return u->inputs[k];
 }
 
-// Of a value that depends on nothing that changes in the loop, but for inductions.
-static ir_instr *recompute(const unwinder *u, ir_builder *b, const ir_instr *value) {
-  if (!ir_within(value, u->plan->loop)) return u->r->copies[value->id];
-  if (value->op == IR_GET) return ir_get(b, value->variable);
-  ir_instr *args[3] = {0};
-  for (uint32_t k = 0; k < value->count; k++) args[k] = recompute(u, b, value->args[k]);
-  return ir_emit_like(b, value, args);
-}
-
 static ir_instr *count_turns(const unwinder *u, ir_builder *b) {
   const ir_instr *bound = u->plan->bound;
   ir_instr *turns = u->note->turns ? ir_get(b, u->note->turns) : NULL;
   if (!turns) {
-    ir_instr *first = input_of(u, bound->args[0]->variable), *limit = recompute(u, b, bound->args[1]);
+    ir_instr *first = input_of(u, bound->args[0]->variable),
+             *limit = recompute(u->r, u->plan->loop, b, bound->args[1]);
     ir_instr *span = ir_binary_int(b, IR_ADD, ir_binary(b, IR_SUB, limit, first),
                                    bound->op == IR_SLE || bound->op == IR_ULE);
     turns = ir_select(b, ir_binary(b, bound->op, first, limit), span, ir_int(b, first->type, 0));
@@ -129,7 +132,7 @@ static ir_instr *count_turns(const unwinder *u, ir_builder *b) {
 static void set_inductions(const unwinder *u, ir_builder *b, ir_instr *turn) {
   for (size_t k = 0; k < u->plan->inductions.count; k++) {
     const reverse_induction *induction = &u->plan->inductions.items[k];
-    ir_instr *step = recompute(u, b, induction->change->args[1]);
+    ir_instr *step = recompute(u->r, u->plan->loop, b, induction->change->args[1]);
     ir_instr *distance = ir_binary(b, IR_MUL, resize(b, turn, step->type), step);
     ir_set(b, induction->variable,
            ir_binary(b, induction->change->op, input_of(u, induction->variable), distance));
@@ -151,7 +154,8 @@ static void rewind_arrays(const unwinder *u, ir_builder *outer, ir_instr *first,
   set_inductions(u, &b, turn);
   for (size_t k = 0; k < u->plan->moving_stores.count; k++) {
     const ir_instr *store = u->plan->moving_stores.items[k];
-    reverse_restore_place(&b, u->note->originals[k], store, recompute(u, &b, store->args[0]));
+    reverse_restore_place(&b, u->note->originals[k], store,
+                          recompute(u->r, u->plan->loop, &b, store->args[0]));
   }
 }
 

@@ -1,7 +1,7 @@
 // Copying and clearing whole private and local memories.
 #include "ir/gradient_reverse.h"
 
-enum { DEEPEST_OFFSET = 10 };
+enum { LONGEST_STRIDE = 4096 };
 
 ir_instr *reverse_local_number(ir_builder *b) {
   ir_instr *id = ir_ask(b, IR_LOCAL_ID, 2);
@@ -19,28 +19,31 @@ ir_instr *reverse_group_items(ir_builder *b) {
   return items;
 }
 
-// A bit for each axis whose id is a term of the value.
-static unsigned axes_in(const ir_instr *value, bool is_local, int depth) {
-  if (value->op == IR_QUERY) {
-    bool tells_apart = value->query.what == IR_GLOBAL_ID || (is_local && value->query.what == IR_LOCAL_ID);
-    return tells_apart ? 1U << value->query.axis : 0;
+bool reverse_is_own_element(const ir_instr *access) {
+  const ir_instr *value = access->args[0];
+  uint64_t stride = 1;
+  for (; value->op != IR_QUERY; value = value->args[0]) {
+    bool has_constant = value->count == 2 && value->args[1]->op == IR_CONST;
+    if (value->op == IR_MUL && has_constant && value->args[1]->bits <= LONGEST_STRIDE / stride &&
+        value->args[1]->bits)
+      stride *= value->args[1]->bits;
+    else if (!(value->op == IR_ADD && has_constant) && (value->op < IR_SEXT || value->op > IR_NARROW))
+      return false;
   }
-  bool is_linear = (value->op >= IR_ADD && value->op <= IR_MUL) || value->op == IR_SHL ||
-                   (value->op >= IR_SEXT && value->op <= IR_NARROW);
-  unsigned axes = 0;
-  for (uint32_t k = 0; is_linear && depth && k < value->count; k++)
-    axes |= axes_in(value->args[k], is_local, depth - 1);
-  return axes;
-}
-
-bool reverse_is_own_place(const reverser *r, const ir_instr *access) {
-  unsigned axes = axes_in(access->args[0], access->access.memory->space == IR_LOCAL, DEEPEST_OFFSET);
-  return axes && axes == r->axes;
+  return value->query.what == IR_GLOBAL_ID && value->query.axis == 0 &&
+         stride >= ir_access_bytes(&access->access);
 }
 
 static ir_instr *bytes_of(ir_builder *b, ir_memory *memory) {
   bool is_known = memory->parameter < 0 && memory->count_parameter < 0;
   return is_known ? ir_const(b, IR_I64, memory->size) : ir_memory_size(b, memory);
+}
+
+ir_builder reverse_when_inside(ir_builder *b, const ir_access *access, ir_instr *offset) {
+  ir_instr *size = bytes_of(b, access->memory),
+           *end = ir_binary_int(b, IR_ADD, offset, ir_access_bytes(access));
+  ir_instr *starts_inside = ir_binary(b, IR_ULT, offset, size);
+  return reverse_when(b, ir_binary(b, IR_AND, starts_inside, ir_binary(b, IR_ULE, end, size)));
 }
 
 // Opens a loop over the offsets of the cells; over the item's share of them, if the memory is local. A
@@ -74,8 +77,7 @@ static ir_cell cell_of(const reverser *r, const ir_memory *memory) {
 }
 
 reverse_snapshot reverse_new_snapshot(reverser *r, ir_memory *memory, uint32_t slots, const ir_instr *where) {
-  const ir_instr *around = where->parent->owner;
-  bool is_together = slots > 1 ? r->meets[where->id] : !around || r->meets[around->id];
+  bool is_together = slots > 1 ? r->meets[where->id] : reverse_is_shared_path(r, where);
   if (memory->space == IR_LOCAL && memory->parameter >= 0)
     ir_refuse_gradient(r->g, where->at,
                        "this overwrites values of `%s` that reverse mode needs again, and a __local argument "
@@ -94,21 +96,34 @@ reverse_snapshot reverse_new_snapshot(reverser *r, ir_memory *memory, uint32_t s
   copies->count_parameter = memory->count_parameter;
   if (space == IR_PRIVATE) copies->owner = r->g->function;
   r->is_copied[memory->id] = true;
-  return (reverse_snapshot){memory, copies, cell_of(r, memory)};
+  return (reverse_snapshot){memory, copies, cell_of(r, memory), NULL, space == IR_LOCAL};
+}
+
+reverse_snapshot reverse_new_cell_snapshot(reverser *r, const ir_instr *store, ir_instr *place,
+                                           const reverse_plan *plan) {
+  ir_memory *memory = store->access.memory;
+  uint32_t size = ir_cell_size(store->access.cell);
+  ir_memory *copies =
+      ir_new_memory(r->g->module, IR_PRIVATE, memory->name, (uint64_t)size * plan->slots, memory->at);
+  copies->element_size = size;
+  copies->owner = r->g->function;
+  r->is_copied[memory->id] = true;
+  return (reverse_snapshot){memory, copies, store->access.cell, place, r->meets[plan->loop->id]};
 }
 
 static void move_cells(ir_builder *outer, reverse_snapshot snapshot, ir_instr *slot, bool saves) {
-  bool is_shared = snapshot.original->space == IR_LOCAL;
-  if (is_shared) ir_statement(outer, IR_BARRIER);
-  ir_instr *start =
-      ir_binary(outer, IR_MUL, ir_convert(outer, IR_SEXT, IR_I64, slot), bytes_of(outer, snapshot.original));
-  ir_instr *offsets[2] = {0};
-  ir_builder b = each_cell(outer, snapshot.original, snapshot.cell, &offsets[0]);
-  offsets[1] = ir_binary(&b, IR_ADD, start, offsets[0]);
+  if (snapshot.meets) ir_statement(outer, IR_BARRIER);
   ir_access sides[2] = {trusted(snapshot.original, snapshot.cell), trusted(snapshot.copies, snapshot.cell)};
+  ir_instr *length = snapshot.place ? ir_int(outer, IR_I64, ir_cell_size(snapshot.cell))
+                                    : bytes_of(outer, snapshot.original);
+  ir_instr *start = ir_binary(outer, IR_MUL, ir_convert(outer, IR_SEXT, IR_I64, slot), length);
+  ir_instr *offsets[2] = {snapshot.place, start};
+  ir_builder b = snapshot.place ? reverse_when_inside(outer, &sides[0], snapshot.place)
+                                : each_cell(outer, snapshot.original, snapshot.cell, &offsets[0]);
+  if (!snapshot.place) offsets[1] = ir_binary(&b, IR_ADD, start, offsets[0]);
   ir_instr *value = ir_load(&b, sides[!saves], offsets[!saves]);
   ir_store(&b, sides[saves], offsets[saves], &value);
-  if (is_shared) ir_statement(outer, IR_BARRIER);
+  if (snapshot.meets) ir_statement(outer, IR_BARRIER);
 }
 
 void reverse_save(ir_builder *b, reverse_snapshot snapshot, ir_instr *slot) {
@@ -127,11 +142,7 @@ void reverse_write_back(ir_builder *b, const ir_instr *store, ir_instr *offset, 
 
 void reverse_restore_place(ir_builder *outer, reverse_snapshot snapshot, const ir_instr *store,
                            ir_instr *offset) {
-  ir_instr *size = bytes_of(outer, snapshot.original);
-  ir_instr *end = ir_binary_int(outer, IR_ADD, offset, ir_access_bytes(&store->access));
-  ir_instr *is_inside =
-      ir_binary(outer, IR_AND, ir_binary(outer, IR_ULT, offset, size), ir_binary(outer, IR_ULE, end, size));
-  ir_builder b = reverse_when(outer, is_inside);
+  ir_builder b = reverse_when_inside(outer, &store->access, offset);
   ir_access source = store->access;
   source.memory = snapshot.copies;
   reverse_write_back(&b, store, offset, ir_load(&b, source, offset));

@@ -69,7 +69,6 @@ void reverse_survey(reverser *r) {
     if (reverse_has_adjoint(r, instr)) mark_upward(r->matters, instr, NULL);
     if (instr->op == IR_BARRIER || instr->op == IR_COLLECTIVE) mark_upward(r->meets, instr, NULL);
     if (instr->op == IR_BREAK) mark_upward(r->escapes, instr, instr->target);
-    if (instr->op == IR_QUERY && instr->query.what <= IR_GROUP_ID) r->axes |= 1U << instr->query.axis;
     if (instr->op == IR_CALL && !r->call_effects[instr->callee->id])
       r->call_effects[instr->callee->id] = summarise_call(r, instr->callee);
   }
@@ -356,18 +355,29 @@ static bool find_stride(const planner *p, const ir_instr *value, int depth, uint
   return true;
 }
 
-// A store that stands for all of the loop's to the memory, if no two turns write the same cell. Or NULL.
-static const ir_instr *find_moving_store(const planner *p, const ir_memory *memory) {
+// A store that stands for all of the loop's writes to the memory, or NULL.
+static const ir_instr *find_only_store(const planner *p, const ir_memory *memory) {
   const ir_instr *store = NULL;
   IR_WALK_INSIDE (instr, p->loop) {
     if (!(own_effect(p->r, instr, memory) & REVERSE_WRITES)) continue;
     if (!store) store = instr;
     if (instr->op != IR_STORE || !reverse_same_place(instr, store)) return NULL;
   }
+  return store;
+}
+
+// Without barriers, an item may save only a cell that it is sure to write.
+static bool is_fixed_store(const planner *p, const ir_instr *store) {
+  return store->access.memory->space == IR_LOCAL && store->access.lanes == 1 &&
+         is_fixed(p, store->args[0], DEPTH) && (p->r->meets[p->loop->id] || store->parent == &p->loop->body);
+}
+
+// No two turns write the same cell.
+static bool is_moving_store(const planner *p, const ir_instr *store) {
   uint64_t stride = 0;
-  if (!store || !ir_is_per_item(memory) || !find_stride(p, store->args[0], DEPTH, &stride)) return NULL;
+  if (!ir_is_per_item(store->access.memory) || !find_stride(p, store->args[0], DEPTH, &stride)) return false;
   if ((int64_t)stride < 0) stride = -stride;
-  return stride >= ir_access_bytes(&store->access) && stride <= LONGEST_STRIDE ? store : NULL;
+  return stride >= ir_access_bytes(&store->access) && stride <= LONGEST_STRIDE;
 }
 
 // ---- What is carried ----
@@ -396,12 +406,15 @@ static void sort_memories(planner *p) {
     bool is_written = reverse_effect(r, p->loop, memory) & REVERSE_WRITES;
     if (is_written && !moving) moving = find_moving(p);
     bool hands_on = is_written && !is_refilled(p, moving, memory);
-    const ir_instr *store = hands_on ? find_moving_store(p, memory) : NULL;
-    if (store) LIST_PUSH(r->pool, p->plan->moving_stores, store);
-    if (hands_on && !store)
-      LIST_PUSH(r->pool, p->plan->carried_memories, memory);
-    else
+    const ir_instr *store = hands_on ? find_only_store(p, memory) : NULL;
+    bool moves = store && is_moving_store(p, store);
+    if (moves) LIST_PUSH(r->pool, p->plan->moving_stores, store);
+    if (moves || !hands_on) {
       LIST_PUSH(r->pool, p->plan->read_memories, memory);
+    } else {
+      LIST_PUSH(r->pool, p->plan->carried_memories, memory);
+      LIST_PUSH(r->pool, p->plan->fixed_stores, store && is_fixed_store(p, store) ? store : NULL);
+    }
   }
 }
 
@@ -414,6 +427,7 @@ static uint32_t count_slots(const reverse_plan *plan) {
   uint64_t own = sizeof(int64_t) * (plan->carried_variables.count + 1), shared = 1;
   for (size_t k = 0; k < plan->carried_memories.count; k++) {
     const ir_memory *memory = plan->carried_memories.items[k];
+    if (plan->fixed_stores.items[k]) continue;
     *(memory->space == IR_LOCAL ? &shared : &own) +=
         memory->size * (memory->count_parameter < 0 ? 1 : USUAL_LENGTH);
   }

@@ -67,6 +67,8 @@ static void loops(void **state) {
       "double term = 1; for (int k = 1;; k++) { term *= a / k; b += term; if (term < 1e-17) break; } y[i] = "
       "b;",
       "y[i] = power(a * s, me);",
+      "FOR (k, p) if (k != me) y[i] *= sin(y[i] + x[k]);",
+      "FOR (k, p) b += sin(y[i] * x[k]); y[i] = b;",
       "do b = b * a + s; while (++me < p); y[i] = b;",
       "FOR (k, 150 + p * i) b = b + 0.01 * sin(b * a); y[i] = b;",
       "FOR (k, p) { if (k == me) continue; b *= x[k]; if (k + i == 8) { y[i] = b * b; return; } } y[i] = b;",
@@ -76,7 +78,7 @@ static void loops(void **state) {
       "FOR (k, p - 1) y[4 * i + k] += a * x[k];",
       "bool odd = false; int j = i; FOR (k, p) { odd = !odd; j = j * 3 % 7; b = odd ? b * x[j] : sin(b); } "
       "y[i] = b;",
-      "set_seed(7); b *= unif_rand(); FOR (k, 40 + p) b += sin(b) * a * unif_rand() / 9; y[i] = b * "
+      "set_seed(7, i); b *= unif_rand(); FOR (k, 40 + p) b += sin(b) * a * unif_rand() / 9; y[i] = b * "
       "norm_rand();"};
   try_each(*state, bodies, COUNT_OF(bodies));
 }
@@ -114,6 +116,10 @@ static void groups(void **state) {
       "local double t[4]; t[me] = a * s; SYNC; FOR (k, p - 1) b *= t[k]; SYNC; t[me] = b; SYNC; y[i] = t[0] "
       "* b;",
       "local double t[4]; t[me] = a * s; if (me == 3) return; SYNC; y[i] = t[3] * t[me];",
+      "local double t[4]; t[me] = a; FOR (k, p) t[me] *= sin(t[me] + s); SYNC; y[i] = t[3 - me];",
+      "local double t[4]; t[me] = a; FOR (k, p + 9) { SYNC; b = t[me]; SYNC; t[(me + k) % 4] = sin(b * a + "
+      "s); }"
+      "SYNC; y[i] = t[me];",
       "y[i] = work_group_reduce_add(a * s) * work_group_broadcast(a * a, 2);",
       "FOR (k, p) b = sin(work_group_reduce_add(a * b)); y[i] = b * work_group_reduce_max(a);"};
   try_each(*state, bodies, COUNT_OF(bodies));
@@ -175,11 +181,11 @@ static void effects_happen_once(void **state) {
 static void what_cannot_be_replayed_is_refused(void **state) {
   (void)state;
   static const char *const cases[][2] = {
-      {"FOR (k, p) y[i] *= s;", "needs this value of `y` again"},
+      {"FOR (k, p) y[k] *= s;", "needs this value of `y` again"},
       {"FOR (k, p) b *= y[k + 8]; y[i] = b;", "needs this value of `y` again"},
       {"local int n; FOR (k, p) b *= atomic_inc(&n); y[i] = b;", "repeat this atomic operation on `n`"},
       {"FOR (k, p) b *= noisy(k); y[i] = b;", "`noisy`, which prints"},
-      {"local double t[4]; t[me] = s; FOR (k, p) t[me] *= t[me]; y[i] = t[me];", "values of `t`"}};
+      {"local double t[4]; t[me] = s; FOR (k, p) t[k] *= t[k]; y[i] = t[me];", "values of `t`"}};
   for (size_t k = 0; k < COUNT_OF(cases); k++) {
     weft_module *module = NULL;
     ASSERT_FAILS(

@@ -124,7 +124,7 @@ test_that("empty matrices give empty factors", {
 
 test_that("missing values spread through a product, and are an error in a decomposition", {
   in_every_form(list(na = rbind(1:2, c(NA, 1)), inf = rbind(1:2, c(Inf, 1))), function(x, buffer, tolerance) {
-    expect_identical(is.na(weft_matmul(buffer, c(0, 1))), matrix(c(FALSE, TRUE)))
+    expect_identical(is.na(as_array(weft_matmul(buffer, c(0, 1)))), matrix(c(FALSE, TRUE)))
     for (decompose in list(weft_qr, weft_lu, weft_svd, function(x) weft_eigen(x, TRUE))) {
       expect_error(values_of(decompose(buffer)), "infinite or missing values", class = "weft_error")
     }

@@ -10,7 +10,7 @@
 #'
 #' | Mode | You give | You get |
 #' |---|---|---|
-#' | `"reverse"` | `d_y` for an output `y`: a weight for each element | `d_x` for each input: the gradient of `sum(d_y * y)` |
+#' | `"reverse"` | `d_y` for an output `y`: weights | `d_x` for each input: the gradient of `sum(d_y * y)` |
 #' | `"forward"` | `d_x` for an input `x`: a direction | `d_y` for each output: its rate of change along `d_x` |
 #'
 #' So reverse mode suits many inputs and one result, and forward mode few inputs and many results.
@@ -32,7 +32,7 @@
 #'
 #' @param kernel A kernel of a [weft_module()], a function from [weft_kernel()], or a result of `weft_gradient()`.
 #' @param active The names of the arguments that have derivatives: both the inputs and the outputs. They must hold
-#'   floating-point numbers. All others are constants, as are the variables around an R function.
+#'   floating-point numbers; an R function takes integers as doubles. All others are constants, as are the variables around an R function.
 #' @param mode `"reverse"` or `"forward"`.
 #' @return A function that is called as `kernel` is, with the shadows as further arguments. It can be
 #'   [saved][weft_saving]. Code that has no derivative gives an error of class `weft_error_unsupported`: at once for
@@ -218,7 +218,7 @@ stop_no_derivative <- function(message, compiled) {
   names <- gregexpr("(?<=`)(d_)*p[0-9]+(?=`)", message, perl = TRUE)
   found <- regmatches(message, names)[[1L]]
   regmatches(message, names) <- list(ifelse(found %in% names(labels), labels[found], found))
-  stop_weft(refusal_in_r_terms(message, compiled$places, FALSE), "unsupported")
+  stop_weft(refusal_in_r_terms(message, compiled$places), "unsupported")
 }
 
 launch_derived <- function(compiled, frame, given, state) {

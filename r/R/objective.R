@@ -136,6 +136,8 @@ refusal_in_r_terms <- function(message, places, is_second = FALSE) {
   line <- regmatches(message, regexpr("(?<=<source>:)[0-9]+", message, perl = TRUE))
   place <- c(places[as.integer(line)], "")[1L]
   reason <- sub("^[^ ]*:[0-9]+:[0-9]+: (error: )?", "", sub("\n.*", "", message))
+  reason <- sub("^cannot differentiate `entry\\w*`: ", "", reason)
+  reason <- sub("^cannot differentiate (`\\w+`) in", "\\1 has no derivative in", reason)
   reason <- gsub("`(routine|[a-z])[0-9]+`", "it", gsub("weft_r_", "", reason, fixed = TRUE))
   sprintf(
     "Cannot differentiate %s%s.\n%s%s.", if (nzchar(place)) sprintf("`%s`", place) else "the function",

@@ -10,7 +10,7 @@ weft_gradient(kernel, active, mode = c("reverse", "forward"))
 \item{kernel}{A kernel of a \code{\link[=weft_module]{weft_module()}}, a function from \code{\link[=weft_kernel]{weft_kernel()}}, or a result of \code{weft_gradient()}.}
 
 \item{active}{The names of the arguments that have derivatives: both the inputs and the outputs. They must hold
-floating-point numbers. All others are constants, as are the variables around an R function.}
+floating-point numbers; an R function takes integers as doubles. All others are constants, as are the variables around an R function.}
 
 \item{mode}{\code{"reverse"} or \code{"forward"}.}
 }
@@ -27,7 +27,7 @@ runs on any device. For a likelihood, \code{\link[=weft_objective]{weft_objectiv
 The new kernel takes the original's arguments, and then a \emph{shadow} \code{d_x} for each active argument \code{x}. A shadow
 has as many elements as its argument. One that is left out is zeros, so give only the \emph{seed}:\tabular{lll}{
    Mode \tab You give \tab You get \cr
-   \code{"reverse"} \tab \code{d_y} for an output \code{y}: a weight for each element \tab \code{d_x} for each input: the gradient of \code{sum(d_y * y)} \cr
+   \code{"reverse"} \tab \code{d_y} for an output \code{y}: weights \tab \code{d_x} for each input: the gradient of \code{sum(d_y * y)} \cr
    \code{"forward"} \tab \code{d_x} for an input \code{x}: a direction \tab \code{d_y} for each output: its rate of change along \code{d_x} \cr
 }
 

@@ -74,12 +74,16 @@ static void match_arguments(launch *call, SEXP arguments) {
     if (!next->value && !next->parameter->shadow_of) stop_argument(next->about, "is missing.");
 }
 
-// Shadows that are left out are zeros. Gives a list that keeps those.
+// Shadows that are left out or NULL are zeros. Gives a list that keeps those.
 static SEXP fill_shadows(launch *call) {
   if (!call->count || !call->slots[call->count - 1].parameter->shadow_of) return R_NilValue;
   slot *end = call->slots + call->count;
   bool has_seed = false;
-  for (const slot *at = call->slots; at < end; at++) has_seed |= at->parameter->shadow_of && at->value;
+  for (slot *at = call->slots; at < end; at++) {
+    if (!at->parameter->shadow_of) continue;
+    if (at->value == R_NilValue) at->value = NULL;
+    has_seed = has_seed || at->value;
+  }
   if (!has_seed)
     stop_argument(about_argument(call, NULL),
                   "No shadow is given, so every derivative would be zero. Give that of an output in reverse "

@@ -109,6 +109,7 @@ test_that("wrong requests are refused in the user's terms", {
   for (kernel in list(square, slopes$square)) {
     backward <- weft_gradient(kernel, c("y", "x"))
     expect_error(backward(0, 1, 1, .range = 1), "No shadow is given", class = "weft_error_argument")
+    expect_identical(backward(0, 1, 1, 0, NULL, .range = 1)$d_x, 0)
     expect_error(backward(0, 1, 1, 1:2, .range = 1), "`d_y` is the shadow of `y`", class = "weft_error_argument")
     b <- weft_buffer(1)
     expect_error(backward(0, 1, 1, b, b, .range = 1), "`d_y` and `d_x`", class = "weft_error_argument")

@@ -17,7 +17,8 @@ ir_kernel *ir_differentiate(ir_module *module, const ir_kernel *kernel, ir_gradi
 // - It has no labels, gotos, returns or pointers, and ends by running off its body. No variable is read
 //   before it is set. Instructions are numbered in the order of the text.
 // - Accesses are direct, and not yet checked. Only it has ids, barriers and collectives, or touches
-//   arguments, local memory and active statics. Its callees belong to other kernels too, and must not be changed.
+//   arguments, local memory and active statics. Its callees belong to other kernels too, and must not be
+//   changed.
 // - A value is active if it both depends on an active parameter and may reach one. Only floats are. An
 //   active value is one of: IR_PARAM; IR_GET; IR_LOAD or IR_EXTRACT; IR_SELECT; IR_F_TO_F; a sum or
 //   broadcast IR_COLLECTIVE; arithmetic, IR_MATH or a call with a rule, which ir_chain() knows.

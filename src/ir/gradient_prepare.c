@@ -24,7 +24,8 @@ static bool moves_pointers(const ir_instr *instr, const void *unused) {
 static bool belongs_in_entry(const ir_instr *instr, const void *unused) {
   const ir_memory *memory = ir_memory_of(instr);
   if (memory && (memory->space == IR_LOCAL || memory->starts_unset)) return true;
-  return instr->op == IR_QUERY || instr->op == IR_BARRIER || instr->op == IR_COLLECTIVE || moves_pointers(instr, unused);
+  return instr->op == IR_QUERY || instr->op == IR_BARRIER || instr->op == IR_COLLECTIVE ||
+         moves_pointers(instr, unused);
 }
 
 static bool passes_pointers(const ir_instr *call) {

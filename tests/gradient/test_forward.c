@@ -74,6 +74,9 @@ static void helpers(void **state) {
       "void halve(void) { total /= 2; } K { add(x[i]); halve(); add(s); y[i] = get(); }",
       "double f(double v) { int j = 0; top: v = cos(v); if (++j < 3) goto top; return v; }"
       "K { double v = s; for (int j = 0; j < n; j++) v = x[i] * f(v) + f(x[j]); y[i] = v; }",
+      "#include <weft/random.h>\n"
+      "K { set_seed(1, i); double v = s; for (int j = 0; j < n; j++) v = sin(v) + x[j] * norm_rand();"
+      "  y[i] = v * unif_rand(); }",
       "double power(double v, int p) { return p ? v * power(v, p - 1) : 1; } K { y[i] = power(x[i] * s, i); "
       "}",
       "double tree(global const double *p, int m) { double half_[2]; if (m == 1) return *p;"
@@ -96,6 +99,9 @@ static void arrays(void **state) {
       "typedef struct { double v; long weight; } pair;"
       "K { pair p[6]; for (int j = 0; j < n; j++) p[j] = (pair){x[i + j], j}; y[i] = p[i % n].v * p[i % "
       "n].weight; }",
+      "typedef struct { int at; double a[6]; float scale; } ring;"
+      "K { ring r = {i, {s}}; for (int j = 0; j < n; j++) { r.at = (r.at + j) % 6; r.scale = j;"
+      "  r.a[r.at] += sin(r.a[j] + x[j]); } y[i] = r.a[r.at] * r.scale; }",
       "K { accumulate(&y[i % 3], x[i] * s); accumulate(&y[4], 1.0); }",
       "K { atomic_add(&y[i % 3], x[i] * s); atomic_sub(&y[4], x[i]); }",
   };
@@ -109,16 +115,17 @@ static void groups(void **state) {
       "K { y[i] = work_group_scan_inclusive_add(x[i]) * work_group_scan_exclusive_add(s * x[i]); }",
       "K { y[i] = work_group_reduce_max(x[i] * s) * exp(work_group_reduce_min(x[i])); }",
       "K { if (me == 0) return; y[i] = work_group_reduce_max(s) * x[i]; }",
-      "K { local double t[4]; event_t e = async_work_group_copy(t, x + i - me, 4, 0);"
-      "  wait_group_events(1, &e); y[i] = t[me ^ 1] * s; }",
+      ("K { local double t[4]; event_t e = async_work_group_copy(t, x + i - me, 4, 0);"
+       "  wait_group_events(1, &e); y[i] = t[me ^ 1] * s; }"),
+      "int place(void) { return me; } K { if (place() == 1) return; y[i] = work_group_reduce_add(x[i] * s); "
+      "}",
   };
   try_each(*state, codes, COUNT_OF(codes));
 }
 
 static void bits_that_lose_nothing(void **state) {
   static const char *const codes[] = {
-      "K { double v = x[i] - 1; y[i] = v * signbit(v) + v * (as_long(v) >> 63) + isnan(v) + isnormal(v) * v; "
-      "}",
+      "K { double v = x[i] - 1; y[i] = v * (signbit(v) + 3 * (as_long(v) >> 63) + isnormal(v)); }",
       "K { y[i] = x[i] * ilogb(x[i]) + logb(x[i]) * s + sign(x[i] - 1) * x[i] + round(x[i]) * s; }",
       "K { y[i] = x[i] * as_double(as_long(x[i]) & 0x7ff0000000000000); }",
       "K { double whole; y[i] = fract(3 * x[i], &whole) * whole + modf(x[i] * s, &whole); }",

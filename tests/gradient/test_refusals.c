@@ -44,7 +44,7 @@ static void lost_derivatives(void **state) {
       {"atomic_cmpxchg((global long *)y, 0, n);", "`y` holds active values, and this writes it as another"},
       {"y[1] = atomic_add(y, *x);", "the old value that an atomic addition to `y` returns"},
       {"*t = *x; *y = t[n];", "so `t` must be active too"},
-      {"for (int j = 0; j < n; j++) { y[j] = *t; *t = x[j]; }", "so `t` must be active too"},
+      {"for (int j = 0; j < n; j++) { y[j] = t[j]; t[j + 1] = x[j]; }", "so `t` must be active too"},
       {"l[n] = *x; barrier(CLK_LOCAL_MEM_FENCE); *y = *l;", "so `l` must be active too"},
       {"*y = work_group_scan_inclusive_max(*x);", "a scan of minima or maxima"},
       {"vstore_half(*x, n, (global half *)w); *y = vload_half(0, (global half *)w);", "stored as a `half`"},
@@ -68,6 +68,18 @@ static void bits_are_followed_through_helpers(void **state) {
   for (size_t k = 0; k < COUNT_OF(cases); k++) {
     ASSERT_FAILS(derive_body(cases[k][0], cases[k][1], options[0]), WEFT_ERROR_UNSUPPORTED, "the bits of");
     ASSERT_CONTAINS(weft_last_error(), "<source>:1:");
+  }
+}
+
+static void headers_cite_their_caller(void **state) {
+  (void)state;
+  const char *source = "#include <weft/stats.h>\n"
+                       "double draw(double shape) {\n"
+                       "  return rgamma(shape, 2); }\n"
+                       "kernel void k(global double *y, global double *x) { *y = draw(*x); }";
+  for (size_t mode = 0; mode < COUNT_OF(options); mode++) {
+    ASSERT_FAILS(derive(source, options[mode]), WEFT_ERROR_UNSUPPORTED, "<source>:3:");
+    ASSERT_CONTAINS(weft_last_error(), "`rgamma`");
   }
 }
 
@@ -115,7 +127,9 @@ static void sizes_are_bounded(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(lost_derivatives),
                                      cmocka_unit_test(bits_are_followed_through_helpers),
-                                     cmocka_unit_test(what_loses_nothing_is_allowed), cmocka_unit_test(names),
+                                     cmocka_unit_test(what_loses_nothing_is_allowed),
+                                     cmocka_unit_test(headers_cite_their_caller),
+                                     cmocka_unit_test(names),
                                      cmocka_unit_test(sizes_are_bounded)};
   return RUN_ONCE(tests);
 }

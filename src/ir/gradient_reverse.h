@@ -60,6 +60,7 @@ typedef struct {
   const reverse_plan *plan;
   ir_variable *turns;            // Unless the count follows from the plan's bound.
   ir_instr **inputs;             // As in the plan.
+  ir_memory **records;           // For each carried variable: its value at each checkpoint.
   reverse_snapshot *checkpoints; // For each carried memory. The first copy is made on entry.
   reverse_snapshot *originals;   // For each moving store.
 } reverse_note;

@@ -28,6 +28,42 @@ static ir_instr *recompute(const reverser *r, const ir_instr *loop, ir_builder *
   return ir_emit_like(b, value, args);
 }
 
+// ---- Records: a variable's value at each checkpoint ----
+
+static ir_cell record_cell(ir_type type) { return ir_type_cell(type == IR_BOOL ? IR_I32 : type); }
+
+static ir_memory *new_record(ir_builder *b, ir_type type, uint32_t slots) {
+  uint32_t size = ir_cell_size(record_cell(type));
+  ir_memory *record = ir_new_memory(b->module, IR_PRIVATE, "checkpoints", (uint64_t)size * slots, b->at);
+  record->element_size = size;
+  record->owner = b->function;
+  return record;
+}
+
+static ir_instr *slot_place(ir_builder *b, const ir_memory *record, ir_instr *slot) {
+  return ir_binary_int(b, IR_MUL, resize(b, slot, IR_I64), record->element_size);
+}
+
+static void write_slot(ir_builder *b, ir_memory *record, ir_instr *slot, ir_instr *value) {
+  if (value->type == IR_BOOL) value = ir_convert(b, IR_ZEXT, IR_I32, value);
+  ir_store(b, ir_cell_access(record, record_cell(value->type)), slot_place(b, record, slot), &value);
+}
+
+static ir_instr *read_slot(ir_builder *b, ir_memory *record, ir_instr *slot, ir_type type) {
+  ir_instr *value = ir_load(b, ir_cell_access(record, record_cell(type)), slot_place(b, record, slot));
+  return type == IR_BOOL ? ir_binary_int(b, IR_NE, value, 0) : value;
+}
+
+static void save_variables(const reverse_note *note, ir_builder *b, ir_instr *slot) {
+  for (size_t k = 0; k < note->plan->carried_variables.count; k++)
+    write_slot(b, note->records[k], slot, ir_get(b, note->plan->carried_variables.items[k]));
+}
+
+// Then the first run records its early turns, and a short loop needs no other checkpoints.
+static bool records_early_turns(const reverse_plan *plan) {
+  return plan->slots && !plan->carried_memories.count;
+}
+
 // ---- The first run ----
 
 // A constant stays one, so that the loops' indices stay uniform.
@@ -54,6 +90,9 @@ static void note_entry(reverser *r, ir_builder *b, const reverse_plan *plan, boo
   note->plan = plan;
   note->inputs = ARENA_ARRAY(r->pool, ir_instr *, plan->inputs.count);
   for (size_t k = 0; k < plan->inputs.count; k++) note->inputs[k] = value_on_entry(b, plan->inputs.items[k]);
+  note->records = ARENA_ARRAY(r->pool, ir_memory *, plan->carried_variables.count);
+  for (size_t k = 0; k < plan->carried_variables.count; k++)
+    note->records[k] = new_record(b, plan->carried_variables.items[k]->type, plan->slots);
   note->checkpoints = ARENA_ARRAY(r->pool, reverse_snapshot, plan->carried_memories.count);
   for (size_t k = 0; k < plan->carried_memories.count; k++) {
     const ir_instr *store = plan->fixed_stores.items[k];
@@ -77,15 +116,34 @@ static void note_entry(reverser *r, ir_builder *b, const reverse_plan *plan, boo
         reverse_new_variable(b, ir_int(b, plan->bound ? plan->bound->args[0]->type : IR_I64, 0), "turns");
 }
 
+// The slot has a counter of its own, which stays uniform even if items leave the loop at different turns.
+static void record_turn(const reverse_note *note, ir_builder *b, ir_variable *next_slot) {
+  ir_instr *slot = ir_get(b, next_slot);
+  ir_builder early = reverse_when(b, ir_binary_int(b, IR_SLT, slot, note->plan->slots));
+  save_variables(note, &early, slot);
+  ir_set(&early, next_slot, ir_binary_int(&early, IR_ADD, slot, 1));
+}
+
 void reverse_enter_loop(reverser *r, ir_builder *outer, const ir_instr *loop, reverse_run run) {
   const reverse_plan *plan = reverse_plan_loop(r, loop);
   note_entry(r, outer, plan, run.wanted);
+  ir_variable *next_slot =
+      records_early_turns(plan) ? reverse_new_variable(outer, ir_int(outer, IR_I32, 0), "slot") : NULL;
   ir_instr *copy = r->copies[loop->id] = ir_emit_like(outer, loop, NULL);
   ir_builder b = ir_builder_inside(outer, &copy->body);
   run.wanted = NULL;
   run.watched = loop;
   reverse_copy_body(r, &b, &loop->body, run);
 
+  if (next_slot) {
+    // After a header that changes nothing, so that the loop keeps the form that other passes know.
+    bool is_plain = plan->header != NULL;
+    for (const ir_instr *instr = loop->body.first; is_plain && instr != plan->header; instr = instr->next)
+      is_plain = ir_is_pure(instr) || instr->op == IR_GET;
+    ir_builder top = b;
+    top.before = is_plain ? r->copies[plan->header->id]->next : copy->body.first;
+    record_turn(&r->notes[loop->id], &top, next_slot);
+  }
   ir_variable *turns = r->notes[loop->id].turns;
   if (!turns) return;
   if (!plan->header) b.before = copy->body.first;
@@ -98,15 +156,13 @@ typedef struct {
   reverser *r;
   const reverse_plan *plan;
   const reverse_note *note;
-  ir_instr **inputs;
-  ir_memory **records; // For each carried variable: its value at each checkpoint.
   ir_memory *turns_at; // The turn that each checkpoint stands before.
 } unwinder;
 
 static ir_instr *input_of(const unwinder *u, const ir_variable *variable) {
   size_t k = 0;
   while (u->plan->inputs.items[k] != variable) k++;
-  return u->inputs[k];
+  return u->note->inputs[k];
 }
 
 static ir_instr *count_turns(const unwinder *u, ir_builder *b) {
@@ -161,53 +217,11 @@ static void rewind_arrays(const unwinder *u, ir_builder *outer, ir_instr *first,
 
 // ---- Checkpoints ----
 
-static ir_cell record_cell(ir_type type) { return ir_type_cell(type == IR_BOOL ? IR_I32 : type); }
-
-static ir_memory *new_record(const unwinder *u, ir_builder *b, ir_type type) {
-  uint32_t size = ir_cell_size(record_cell(type));
-  ir_memory *record =
-      ir_new_memory(b->module, IR_PRIVATE, "checkpoints", (uint64_t)size * u->plan->slots, b->at);
-  record->element_size = size;
-  record->owner = b->function;
-  return record;
-}
-
-static ir_instr *slot_place(ir_builder *b, const ir_memory *record, ir_instr *slot) {
-  return ir_binary_int(b, IR_MUL, resize(b, slot, IR_I64), record->element_size);
-}
-
-static void write_slot(ir_builder *b, ir_memory *record, ir_instr *slot, ir_instr *value) {
-  if (value->type == IR_BOOL) value = ir_convert(b, IR_ZEXT, IR_I32, value);
-  ir_store(b, ir_cell_access(record, record_cell(value->type)), slot_place(b, record, slot), &value);
-}
-
-static ir_instr *read_slot(ir_builder *b, ir_memory *record, ir_instr *slot, ir_type type) {
-  ir_instr *value = ir_load(b, ir_cell_access(record, record_cell(type)), slot_place(b, record, slot));
-  return type == IR_BOOL ? ir_binary_int(b, IR_NE, value, 0) : value;
-}
-
-static void save_variables(const unwinder *u, ir_builder *b, ir_instr *slot, ir_instr *turn) {
-  write_slot(b, u->turns_at, slot, turn);
-  for (size_t k = 0; k < u->plan->carried_variables.count; k++)
-    write_slot(b, u->records[k], slot, ir_get(b, u->plan->carried_variables.items[k]));
-}
-
-static void open_records(unwinder *u, ir_builder *b, ir_type turn_type) {
-  const reverse_variables *carried = &u->plan->carried_variables;
-  u->turns_at = new_record(u, b, turn_type);
-  u->records = ARENA_ARRAY(u->r->pool, ir_memory *, carried->count);
-  for (size_t k = 0; k < carried->count; k++) u->records[k] = new_record(u, b, carried->items[k]->type);
-  ir_instr *first = ir_int(b, IR_I32, 0);
-  save_variables(u, b, first, ir_int(b, turn_type, 0));
-}
-
-static void restore_checkpoint(const unwinder *u, ir_builder *b, ir_instr *slot) {
+static void restore_variables(const unwinder *u, ir_builder *b, ir_instr *slot) {
   for (size_t k = 0; k < u->plan->carried_variables.count; k++) {
     ir_variable *variable = u->plan->carried_variables.items[k];
-    ir_set(b, variable, read_slot(b, u->records[k], slot, variable->type));
+    ir_set(b, variable, read_slot(b, u->note->records[k], slot, variable->type));
   }
-  for (size_t k = 0; k < u->plan->carried_memories.count; k++)
-    reverse_restore(b, u->note->checkpoints[k], slot);
 }
 
 // How many turns to run before the next checkpoint, with `spare` slots free and `gap` turns up to the one
@@ -252,7 +266,9 @@ static void advance(const unwinder *u, ir_builder *outer, ir_instr *from, ir_ins
 // turns.
 static void seek(const unwinder *u, ir_builder *outer, ir_variable *top, ir_instr *wanted) {
   ir_instr *newest = ir_get(outer, top), *start = read_slot(outer, u->turns_at, newest, wanted->type);
-  restore_checkpoint(u, outer, newest);
+  restore_variables(u, outer, newest);
+  for (size_t k = 0; k < u->plan->carried_memories.count; k++)
+    reverse_restore(outer, u->note->checkpoints[k], newest);
   rewind_arrays(u, outer, start, wanted);
   ir_instr *is_used_up = ir_binary(outer, IR_EQ, start, wanted);
   ir_set(outer, top, ir_binary(outer, IR_SUB, newest, ir_convert(outer, IR_ZEXT, IR_I32, is_used_up)));
@@ -266,24 +282,43 @@ static void seek(const unwinder *u, ir_builder *outer, ir_variable *top, ir_inst
   ir_instr *to = ir_binary(&b, IR_ADD, from, choose_stride(&b, ir_binary(&b, IR_SUB, wanted, from), spare));
   advance(u, &b, from, to);
   ir_break_if(&b, ir_binary(&b, IR_EQ, to, wanted), loop);
-  save_variables(u, &b, slot, to);
+  write_slot(&b, u->turns_at, slot, to);
+  save_variables(u->note, &b, slot);
   for (size_t k = 0; k < u->plan->carried_memories.count; k++)
     reverse_save(&b, u->note->checkpoints[k], slot);
   ir_set(&b, top, slot);
   ir_set(&b, reached, to);
 }
 
+static void bring_back(const unwinder *u, ir_builder *b, ir_variable *top, ir_instr *turn, ir_instr *turns) {
+  if (!top) {
+    rewind_arrays(u, b, turn, turn);
+  } else if (!records_early_turns(u->plan)) {
+    seek(u, b, top, turn);
+  } else {
+    ir_instr *branch = ir_if(b, ir_binary_int(b, IR_SLE, turns, u->plan->slots));
+    ir_builder recorded = ir_builder_inside(b, &branch->body),
+               sought = ir_builder_inside(b, &branch->otherwise);
+    restore_variables(u, &recorded, resize(&recorded, turn, IR_I32));
+    rewind_arrays(u, &recorded, turn, turn);
+    seek(u, &sought, top, turn);
+  }
+}
+
 void reverse_unwind_loop(reverser *r, ir_builder *outer, const ir_instr *loop) {
   const reverse_note *note = &r->notes[loop->id];
   const reverse_plan *plan = note->plan;
-  unwinder u = {r, plan, note, note->inputs, NULL, NULL};
-  for (size_t k = 0; k < plan->inputs.count; k++) ir_set(outer, plan->inputs.items[k], u.inputs[k]);
+  unwinder u = {r, plan, note, NULL};
+  for (size_t k = 0; k < plan->inputs.count; k++) ir_set(outer, plan->inputs.items[k], note->inputs[k]);
   ir_instr *turns = count_turns(&u, outer), *zero = ir_int(outer, turns->type, 0), *done = NULL;
   ir_instr *last = ir_binary_int(outer, IR_SUB, turns, 1);
   ir_variable *top = NULL;
   if (plan->slots) {
-    open_records(&u, outer, turns->type);
-    top = reverse_new_variable(outer, ir_int(outer, IR_I32, 0), "checkpoint");
+    ir_instr *first = ir_int(outer, IR_I32, 0);
+    u.turns_at = new_record(outer, turns->type, plan->slots);
+    write_slot(outer, u.turns_at, first, zero);
+    save_variables(note, outer, first);
+    top = reverse_new_variable(outer, first, "checkpoint");
   }
   // The turn that is not counted may have had a barrier.
   if (plan->header && r->meets[loop->id]) ir_statement(outer, IR_BARRIER);
@@ -291,10 +326,7 @@ void reverse_unwind_loop(reverser *r, ir_builder *outer, const ir_instr *loop) {
   ir_builder b = reverse_count(outer, zero, turns, ir_int(outer, turns->type, 1), &done);
   b.body->owner->parent->owner->unroll = top ? 1 : loop->unroll;
   ir_instr *turn = ir_binary(&b, IR_SUB, last, done);
-  if (top)
-    seek(&u, &b, top, turn);
-  else
-    rewind_arrays(&u, &b, turn, turn);
+  bring_back(&u, &b, top, turn, turns);
   start_turn(&u, &b, turn);
   reverse_scope(r, &b, &loop->body, (reverse_run){plan, ir_binary_int(&b, IR_EQ, done, 0), NULL, NULL});
 }

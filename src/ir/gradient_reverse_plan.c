@@ -6,8 +6,8 @@
 
 enum { DEPTH = 8, LONGEST_STRIDE = 4096 };
 // A loop's checkpoints aim at these sizes. The length of a launch-sized array is a guess.
-enum { PRIVATE_BYTES = 1024, LOCAL_BYTES = 8192, USUAL_LENGTH = 16 };
-enum { FEWEST_LOCAL_SLOTS = 3, FEWEST_SLOTS = 8, MOST_SLOTS = 32 };
+enum { PRIVATE_BYTES = 1536, LOCAL_BYTES = 8192, USUAL_LENGTH = 16 };
+enum { FEWEST_LOCAL_SLOTS = 3, FEWEST_SLOTS = 8, MOST_SLOTS = 64 };
 
 // ---- The whole function ----
 

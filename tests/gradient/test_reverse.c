@@ -70,7 +70,7 @@ static void loops(void **state) {
       "FOR (k, p) if (k != me) y[i] *= sin(y[i] + x[k]);",
       "FOR (k, p) b += sin(y[i] * x[k]); y[i] = b;",
       "do b = b * a + s; while (++me < p); y[i] = b;",
-      "FOR (k, 150 + p * i) b = b + 0.01 * sin(b * a); y[i] = b;",
+      "FOR (k, 56 + p + i * i * i / 4) b = b + 0.01 * sin(b * a); y[i] = b;",
       "FOR (k, p) { if (k == me) continue; b *= x[k]; if (k + i == 8) { y[i] = b * b; return; } } y[i] = b;",
       "FOR (j, p) FOR (k, p + j) { b = cos(b * x[k]); if (j * k == i + 3) goto end; a += b * s; } end: y[i] "
       "= a * b;",
@@ -78,7 +78,7 @@ static void loops(void **state) {
       "FOR (k, p - 1) y[4 * i + k] += a * x[k];",
       "bool odd = false; int j = i; FOR (k, p) { odd = !odd; j = j * 3 % 7; b = odd ? b * x[j] : sin(b); } "
       "y[i] = b;",
-      "set_seed(7, i); b *= unif_rand(); FOR (k, 40 + p) b += sin(b) * a * unif_rand() / 9; y[i] = b * "
+      "set_seed(7, i); b *= unif_rand(); FOR (k, 60 + p) b += sin(b) * a * unif_rand() / 9; y[i] = b * "
       "norm_rand();"};
   try_each(*state, bodies, COUNT_OF(bodies));
 }
@@ -96,9 +96,10 @@ static void private_arrays(void **state) {
       "double v[p], w[p]; FOR (k, p) v[k] = x[k];"
       "FOR (t, 12 + i) { FOR (k, p) w[k] = sin(v[k] * a) + v[(k + 1) % p] * s / 2; FOR (k, p) v[k] = w[k]; }"
       "y[i] = v[me];",
-      "double v[50]; FOR (k, 50) v[k] = a; FOR (k, 43 + p) { b = sin(b * v[k]); if (k != i) v[k + 1] += b * "
+      "double v[70]; FOR (k, 70) v[k] = a; FOR (k, 56 + p + i) { b = sin(b * v[k]); if (k != i) v[k + 1] += "
+      "b * "
       "v[k + 2]; }"
-      "y[i] = v[48] * b;",
+      "y[i] = v[60] * b;",
       "int at[8]; FOR (k, p) at[k] = k * i % 7; FOR (k, p) b *= x[at[k]]; FOR (k, p) at[k] = 0; y[i] = b + "
       "at[me];"};
   try_each(*state, bodies, COUNT_OF(bodies));

@@ -6,6 +6,7 @@
   { .weight = chance, .needs = where, .pattern = __VA_ARGS__ }
 #define END FORM(0, 0, NULL)
 
+// The series has at least three terms, or at 0 it would stop before its second derivative has converged.
 const char program_prelude[] = "#include <weft/reduce.h>\n"
                                "typedef struct { double a; int k; double b[2]; } record;\n"
                                "constant double table[4] = {0.5, 0, -1.25, 1};\n"
@@ -13,19 +14,21 @@ const char program_prelude[] = "#include <weft/reduce.h>\n"
                                "void swap(double *a, double *b) { double c = *a; *a = *b; *b = c; }\n"
                                "double series(double y) {\n"
                                "  double sum = 0, term = 1;\n"
-                               "  for (int j = 1; j < 40 && fabs(term) > 1e-16; j++) sum += term *= y / j;\n"
+                               "  for (int j = 1; j < 4 || fabs(term) > 1e-16; j++) sum += term *= y / j;\n"
                                "  return sum;\n"
                                "}\n";
 
-const char program_group_prelude[] = "double group_sum(local double *a, double mine) {\n"
-                                     "  int l = get_local_id(0), m = get_local_size(0);\n"
-                                     "  a[l] = mine;\n"
-                                     "  " BARRIER "  for (int gap = 2; gap > 0; gap /= 2) {\n"
-                                     "    if (l < gap && l + gap < m) a[l] += a[l + gap];\n"
-                                     "    " BARRIER "  }\n"
-                                     "  double sum = a[0];\n"
-                                     "  " BARRIER "  return sum;\n"
-                                     "}\n";
+const char program_group_prelude[] =
+    "int group_size(void) { return min(4, (int)(get_global_size(0) - 4 * get_group_id(0))); }\n"
+    "double group_sum(local double *a, double mine) {\n"
+    "  int l = get_local_id(0), m = group_size();\n"
+    "  a[l] = mine;\n"
+    "  " BARRIER "  for (int gap = 2; gap > 0; gap /= 2) {\n"
+    "    if (l < gap && l + gap < m) a[l] += a[l + gap];\n"
+    "    " BARRIER "  }\n"
+    "  double sum = a[0];\n"
+    "  " BARRIER "  return sum;\n"
+    "}\n";
 
 const program_form program_expressions[] = {
     FORM(30, 0, "$v"), FORM(10, 0, "$b"), FORM(8, 0, "($e + $e)"), FORM(5, 0, "($e - $e)"),
@@ -85,7 +88,7 @@ const program_form program_statements[] = {
     FORM(1, 0, "record $n_first = {$e, 1, {$v}}, $n = $n_first;\n", .after = {{"$n.b[1 - $n.k]", VARIABLE}}),
     FORM(1, 0, "double *$n = $c ? &$p : &$p;\n", .after = {{"(*$n)", VARIABLE}}),
     FORM(1, IN_KERNEL, "global double *$n = ($c ? out : io) + 3 * i;\n",
-         .after = {{"$n[$i % 3]", READ | WRITE}}),
+         .after = {{"$n[$i % 3]", READ | WRITE | ONLY_IN_PLACE}}),
     FORM(1, IN_KERNEL, "global const double *$n = $c ? x : w + 2;\n", .after = {{"$n[$i % 8]", READ}}),
 
     FORM(12, 0, "$l = $e;\n"),
@@ -103,29 +106,31 @@ const program_form program_statements[] = {
     FORM(2, 0, "j = $i % 13;\n"),
     FORM(1, 0, "$a[k++ % 4] = $e;\n"),
     FORM(1, 0, "$l += sincos($e, &$p);\n"),
-    FORM(1, 0, "for (double *$n = $a, *$n_end = $n + 3; $n < $n_end; $n++) $n[1] += $n[0] * $b;\n"),
-    FORM(1, 0, "for (global const double *$n = x + $i % 4; $n < x + 5; $n += 2) $l += *$n * $b;\n"),
+    FORM(1, 0,
+         "{ double $n_by = $b; for (double *$n = $a, *$n_end = $n + 3; $n < $n_end; $n++) $n[1] += $n[0] * "
+         "$n_by; }\n"),
+    FORM(1, 0, "for (global const double *$n = x + $i % 4; $n < x + 5; $n += 2) $p += *$n * sin(a);\n"),
     FORM(6, HAS_HELPER, "$l = $h;\n"),
     FORM(2, HAS_HELPER, "$h;\n"),
     FORM(4, IN_KERNEL, "accumulate(total + $i % 16, $e);\n"),
     FORM(2, IN_KERNEL, "accumulate(total, $e);\n"),
     FORM(1, IN_KERNEL, "note[3 * i + $i % 3] = $e;\n"),
-    FORM(1, IN_KERNEL, "j = visits[i]++;\n"),
-    FORM(1, IN_KERNEL, "$l += x[visits[i] % 16] * $b; visits[i] += 2;\n"),
+    FORM(1, IN_KERNEL, "visits[i]++;\n"),
+    FORM(1, IN_KERNEL | IN_PLACE, "$l += x[visits[i] % 16] * $b; visits[i] += 2;\n"),
 
     FORM(6, MAY_NEST, "if ($c) {\n$B}\n"),
     FORM(5, MAY_NEST, "if ($c) {\n$B} else {\n$B}\n"),
-    FORM(1, MAY_NEST, "switch ($i % 4) {\ncase 0: {\n$C}\ncase 1: {\n$C}\nbreak;\ndefault: {\n$C}\n}\n"),
+    FORM(1, MAY_NEST, "switch ($i % 4) {\ncase 0: {\n$B}\ncase 1: {\n$B}\nbreak;\ndefault: {\n$B}\n}\n"),
     FORM(3, MAY_NEST, "for (int $n = 0; $n < 3; $n++) {\n$L}\n", .inside = {"$n", COUNTER}),
     FORM(3, MAY_NEST, "for (int $n = $i % 5; $n > 0; $n--) {\n$L}\n", .inside = {"$n", COUNTER}),
     FORM(1, MAY_NEST, "for (int $n = j % 3; $n < k % 7; $n += 2) {\n$L}\n", .inside = {"$n", COUNTER}),
     FORM(1, MAY_NEST | IN_KERNEL, "for (int $n = 0; $n < n; $n++) {\n$L}\n", .inside = {"$n", COUNTER}),
-    FORM(2, MAY_NEST, "int $n = 0;\nwhile ($n++ < 4 && $c) {\n$L}\n", .after = {{"$n", COUNTER}}),
-    FORM(2, MAY_NEST, "int $n = 0;\ndo {\n$L} while (++$n < 3 && $c);\n", .after = {{"$n", COUNTER}}),
-    FORM(2, MAY_NEST, "for (double $n = $b; $n < 1.4125; $n += 1 + 0.3 * $b) {\n$L}\n",
+    FORM(2, MAY_NEST, "int $n = 0;\nwhile ($n++ < 4 && $d) {\n$L}\n", .after = {{"$n", COUNTER}}),
+    FORM(2, MAY_NEST, "int $n = 0;\ndo {\n$L} while (++$n < 3 && $d);\n", .after = {{"$n", COUNTER}}),
+    FORM(2, MAY_NEST, "for (double $n = $b; $n < 1.4125; $n += 1 + 0.3 * sin(a)) {\n$L}\n",
          .inside = {"$n", READ}),
     FORM(2, MAY_NEST, "{\n$G}\n$n:;\n"),
-    FORM(1, MAY_NEST, "int $n = 0;\n$n_again: {\n$B}\nif (++$n < 3 && $c) goto $n_again;\n"),
+    FORM(1, MAY_NEST, "int $n = 0;\n$n_again: {\n$R}\nif (++$n < 3 && $d) goto $n_again;\n"),
     FORM(1, MAY_NEST,
          "int $n = 0;\nif ($c) goto $n_within;\nfor (; $n < 2; $n++) {\n{\n$L}\n$n_within: {\n$L}\n}\n"),
     FORM(8, IN_LOOP, "if ($c) break;\n"),

@@ -3,8 +3,9 @@
 //   $l a place to assign    $p a private one             $a a private array          $c a condition
 //   $i a small int, from 0  $u a uniform one             $w a uniform condition      $h a helper's call
 //   $n this form's name     $t a local array             $r a return                 $g a label ahead
+//   $d a loop's condition
 // and these for some statements, each list in a scope of its own:
-//   $B where items diverge  $L a loop's body             $G that may jump to $n      $C a case
+//   $B where items diverge  $L a loop's body             $G that may jump to $n      $R that a goto repeats
 //   $U where they do not    $V such a loop's body        $S while all may read $t
 #ifndef WEFT_TESTS_GRADIENT_PROGRAM_FORMS_H
 #define WEFT_TESTS_GRADIENT_PROGRAM_FORMS_H
@@ -22,7 +23,8 @@ enum {
   MAY_NEST = 64,
   MAY_RETURN = 128,
   HAS_HELPER = 256,
-  HAS_STATS = 512
+  HAS_STATS = 512,
+  IN_PLACE = 1024 // A buffer that is written may be read.
 };
 
 // What a name can stand for.
@@ -33,6 +35,7 @@ enum {
   ARRAY = 8,
   COUNTER = 16,
   UNIFORM = 32,
+  ONLY_IN_PLACE = 64,
   VARIABLE = READ | WRITE | PRIVATE
 };
 

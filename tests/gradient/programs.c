@@ -29,7 +29,7 @@ typedef struct {
   LIST(program_name) names;
   place here;
   int depth, indent, serial, helpers, statements_left;
-  bool cooperates;
+  bool cooperates, is_bold;
 } author;
 
 // Marsaglia's xorshift, with Vigna's multiplier.
@@ -100,7 +100,7 @@ static void put_name(author *a, unsigned use) {
   }
   const program_name *name = NULL;
   do name = &a->names.items[below(a, (int)a->here.name_count)];
-  while (!(name->uses & use));
+  while (!(name->uses & use) || (name->uses & ONLY_IN_PLACE && !(a->here.offers & IN_PLACE)));
   put(a, name->pattern);
 }
 
@@ -115,7 +115,8 @@ static void put_block(author *a, char kind, const program_form *form, const char
   place outside = a->here;
   unsigned *offers = &a->here.offers;
   a->here.nesting++;
-  if (strchr("BLGC", kind)) *offers &= ~(CONVERGED | IN_UNIFORM_LOOP);
+  if (strchr("BLGR", kind)) *offers &= ~(CONVERGED | IN_UNIFORM_LOOP);
+  if (strchr("LVR", kind) && !a->is_bold) *offers &= ~IN_PLACE;
   if (kind == 'L') *offers |= IN_LOOP;
   if (kind == 'V') *offers |= IN_UNIFORM_LOOP;
   if (kind == 'G') {
@@ -128,6 +129,13 @@ static void put_block(author *a, char kind, const program_form *form, const char
   }
   declare(a, form->inside, own);
   put_statements(a, 1 + below(a, 3));
+  a->here = outside;
+}
+
+static void put_loop_condition(author *a) {
+  place outside = a->here;
+  if (!a->is_bold) a->here.offers &= ~IN_PLACE;
+  put(a, "$c");
   a->here = outside;
 }
 
@@ -154,6 +162,7 @@ static void put_form(author *a, const program_form *form) {
     case 'e': put_nested(a, program_expressions, "$v"); break;
     case 'b': put_nested(a, program_bounded, "sin($v)"); break;
     case 'c': put_nested(a, program_conditions, "$v < $k"); break;
+    case 'd': put_loop_condition(a); break;
     case 'w': put_nested(a, program_uniform_conditions, "n > 0"); break;
     case 'i': put_integer(a); break;
     case 'k': put_constant(a); break;
@@ -201,23 +210,25 @@ static void put_kernel(author *a, unsigned offers) {
                                        {"x[i]", READ},
                                        {"x[index[i]]", READ},
                                        {"w[$i % 16]", READ},
-                                       {"io[3 * i + $i % 3]", READ | WRITE},
-                                       {"io[3 * i]", READ | WRITE},
-                                       {"out[3 * i + 2]", WRITE},
+                                       {"io[3 * i + $i % 3]", READ | WRITE | ONLY_IN_PLACE},
+                                       {"io[3 * i]", READ | WRITE | ONLY_IN_PLACE},
+                                       {"out[3 * i + 2]", WRITE | ONLY_IN_PLACE},
                                        {"n", COUNTER | UNIFORM},
                                        {"g", UNIFORM}};
-  start_function(a, offers | IN_KERNEL | (a->cooperates ? CONVERGED | UNSHARED : 0), 6 + below(a, 20));
+  start_function(a, offers | IN_KERNEL | IN_PLACE | (a->cooperates ? CONVERGED | UNSHARED : 0),
+                 6 + below(a, 20));
   declare_all(a, names, COUNT_OF(names));
   put(a,
       "kernel void trial(global double *out, global double *io, global double *note, global double *total, "
       "global const double *x, global const double *w, global const int *index, global int *visits, "
       "double s, double t, int n");
-  put(a, a->cooperates ? ", local double *scratch) {\n" : ") {\n");
+  put(a, a->cooperates && a->is_bold ? ", local double *scratch) {\n" : ") {\n");
+  if (a->cooperates && !a->is_bold) put(a, "local double scratch[4];\n");
   put(a, "int i = get_global_id(0), j = i, k = 2;\ndouble a = x[i], b = s;\n");
   put(a, below(a, 3) ? "double r[4] = {a, w[i], 0, t};\n"
                      : "double r[n]; for (int q = 0; q < n; q++) r[q] = x[q] * w[i];\n");
   if (a->cooperates)
-    put(a, "int l = get_local_id(0), m = get_local_size(0), g = get_group_id(0);\n"
+    put(a, "int l = get_local_id(0), m = group_size(), g = get_group_id(0);\n"
            "local double tile[4]; tile[l] = a; scratch[l] = $k;\n");
   put_statements(a, 3 + below(a, 8));
   put(a,
@@ -234,6 +245,7 @@ random_program program_of_seed(arena *pool, uint64_t seed) {
   a.left_out |= (uint64_t)draw(&a) << 32;
   if (below(&a, 2)) a.left_out &= a.left_out >> 7;
   a.cooperates = below(&a, 3) == 0;
+  a.is_bold = below(&a, 4) == 0;
   unsigned offers = below(&a, 12) ? 0 : HAS_STATS;
 
   text_add(&a.out, offers ? "#include <weft/stats.h>\n" : "");
@@ -242,8 +254,9 @@ random_program program_of_seed(arena *pool, uint64_t seed) {
   for (int count = below(&a, MAX_HELPERS + 1); count > 0; count--) put_helper(&a, offers);
   put_kernel(&a, offers | (below(&a, 2) ? MAY_RETURN : 0));
 
-  random_program program = {.source = text_string(&a.out), .cooperates = a.cooperates};
-  program.active = actives[below(&a, COUNT_OF(actives))];
-  program.items = below(&a, 2) ? 2 * PROGRAM_GROUP : 5 + below(&a, 7);
+  random_program program = {.source = text_string(&a.out), .cooperates = a.cooperates, .is_bold = a.is_bold};
+  program.active = arena_format(pool, "%s%s", actives[below(&a, COUNT_OF(actives))],
+                                a.cooperates && a.is_bold ? ",scratch" : "");
+  program.items = below(&a, 2) || (a.cooperates && !a.is_bold) ? 2 * PROGRAM_GROUP : 5 + below(&a, 7);
   return program;
 }

@@ -12,7 +12,7 @@
 //   visits          an int for each item
 //   s, t            doubles
 //   n               the int PROGRAM_ARRAY
-//   scratch         if `cooperates`, local memory for PROGRAM_GROUP doubles
+//   scratch         if it cooperates and is bold, local memory for PROGRAM_GROUP doubles
 enum { PROGRAM_SLOTS = 3, PROGRAM_TABLE = 16, PROGRAM_ARRAY = 4, PROGRAM_GROUP = 4 };
 
 typedef struct {
@@ -20,6 +20,9 @@ typedef struct {
   const char *active;
   size_t items; // At most PROGRAM_TABLE.
   bool cooperates;
+  // It may go past the limits of reverse mode: loops may update buffers in place, local memory may be an
+  // argument, and groups may be ragged.
+  bool is_bold;
 } random_program;
 
 // Inside arena_run(pool).

@@ -32,7 +32,8 @@
 #'
 #' @param kernel A kernel of a [weft_module()], a function from [weft_kernel()], or a result of `weft_gradient()`.
 #' @param active The names of the arguments that have derivatives: both the inputs and the outputs. They must hold
-#'   floating-point numbers; an R function takes integers as doubles. All others are constants, as are the variables around an R function.
+#'   floating-point numbers; an R function takes integers as doubles. All others are constants, as are the
+#'   variables around an R function.
 #' @param mode `"reverse"` or `"forward"`.
 #' @return A function that is called as `kernel` is, with the shadows as further arguments. It can be
 #'   [saved][weft_saving]. Code that has no derivative gives an error of class `weft_error_unsupported`: at once for

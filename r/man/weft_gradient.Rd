@@ -10,7 +10,8 @@ weft_gradient(kernel, active, mode = c("reverse", "forward"))
 \item{kernel}{A kernel of a \code{\link[=weft_module]{weft_module()}}, a function from \code{\link[=weft_kernel]{weft_kernel()}}, or a result of \code{weft_gradient()}.}
 
 \item{active}{The names of the arguments that have derivatives: both the inputs and the outputs. They must hold
-floating-point numbers; an R function takes integers as doubles. All others are constants, as are the variables around an R function.}
+floating-point numbers; an R function takes integers as doubles. All others are constants, as are the
+variables around an R function.}
 
 \item{mode}{\code{"reverse"} or \code{"forward"}.}
 }

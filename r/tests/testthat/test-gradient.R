@@ -1,6 +1,7 @@
 # The interfaces to gradients. Expected values are worked by hand. Compiling is slow, so most tests run on `check`.
+widely <- Sys.getenv("WEFT_TEST_WIDE") == "1"
+
 test_on_check <- function(description, code) {
-  widely <- Sys.getenv("WEFT_TEST_WIDE") == "1"
   run <- test_on_devices
   environment(run) <- list2env(list(test_devices = if (widely) test_devices else "check"), parent = environment(run))
   eval.parent(as.call(list(run, description, substitute(code))))
@@ -27,7 +28,8 @@ test_on_check("a module's kernel takes seeds, and gives derivatives", {
     backward(numeric(2), x, 3, d_y = c(1, 10), .range = 2),
     list(y = c(3, 12), d_y = c(0, 0), d_x = c(p = 6, q = 120), d_a = 41)
   )
-  expect_identical(backward(numeric(2), x, 3, c(1, 10), c(0.5, 0), 1, .range = 2)[3:4], list(d_x = c(6.5, 120), d_a = 42))
+  added_to <- backward(numeric(2), x, 3, c(1, 10), c(0.5, 0), 1, .range = 2)
+  expect_identical(added_to[3:4], list(d_x = c(6.5, 120), d_a = 42))
   onward <- weft_gradient(slopes$square, c("y", "x", "a"), "forward")
   expect_identical(onward(numeric(2), x, 3, d_a = 1, .range = 2), list(y = c(3, 12), d_y = c(1, 4)))
   expect_identical(onward(matrix(0, 1, 2), x, 3, d_x = 0:1, .range = 2)$d_y, matrix(c(0, 12), 1))
@@ -78,14 +80,14 @@ test_on_check("an R kernel's shadows follow buffers, and arguments that it does 
   expect_identical(idle(0, diag(2), 3, 4, d_y = 1, .range = 1), list(y = 7, d_y = 0, d_x = matrix(0, 2, 2)))
 })
 
-test_that("an R kernel with loops, a gather and accumulate() has one gradient on every device", {
+test_that("an R kernel with loops, a gather and accumulate() has one gradient, compiled or not", {
   loss <- weft_kernel(function(total, effect, group, rate) {
     value <- effect[group[global_id()]]
     for (k in seq_len(global_id())) value <- value * rate
     accumulate(total, value)
   })
   backward <- weft_gradient(loss, c("total", "effect", "rate"))
-  for (device in test_devices) {
+  for (device in if (widely) test_devices else union("check", intersect(test_devices, "cpu"))) {
     expect_identical(
       backward(0, c(3, 5), c(1L, 2L, 1L), 2, d_total = 1, .range = 3, .device = device),
       list(total = 50, d_effect = c(10, 4), d_rate = 59)

@@ -33,7 +33,8 @@ typedef struct {
   reverse_variables carried_variables;
   reverse_memories carried_memories;
   LIST(const ir_instr *) fixed_stores; // For each: the store, if it is local and each item has one cell.
-  reverse_memories read_memories;      // The others that it reads, which must be as the loop left them.
+  reverse_memories
+      read_memories; // Those that checkpoints do not restore whole: they must be as the loop left them.
   // Stores to private arrays that go to a new place in each turn. Such an array needs no checkpoints: a turn
   // is undone by taking that place from one copy that was made on entry.
   LIST(const ir_instr *) moving_stores;

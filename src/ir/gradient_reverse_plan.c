@@ -250,6 +250,11 @@ static void refuse_unrepeatable(const planner *p) {
   IR_WALK_INSIDE (instr, p->loop) {
     if (!p->plan->replayed[instr->id] || instr->op != IR_LOAD) continue;
     const ir_memory *memory = instr->access.memory;
+    if (instr->access.is_volatile && ir_is_writable(memory) && !ir_is_per_item(memory))
+      ir_refuse_gradient(r->g, instr->at,
+                         "reverse mode would have to repeat this volatile read of `%s`, since the loop's "
+                         "derivative depends on it",
+                         memory->name);
     if (memory->space == IR_GLOBAL && is_written_from(r, p->loop, memory))
       ir_refuse_gradient(
           r->g, instr->at,
@@ -408,13 +413,12 @@ static void sort_memories(planner *p) {
     bool hands_on = is_written && !is_refilled(p, moving, memory);
     const ir_instr *store = hands_on ? find_only_store(p, memory) : NULL;
     bool moves = store && is_moving_store(p, store);
+    bool stays = store && is_fixed_store(p, store);
     if (moves) LIST_PUSH(r->pool, p->plan->moving_stores, store);
-    if (moves || !hands_on) {
-      LIST_PUSH(r->pool, p->plan->read_memories, memory);
-    } else {
-      LIST_PUSH(r->pool, p->plan->carried_memories, memory);
-      LIST_PUSH(r->pool, p->plan->fixed_stores, store && is_fixed_store(p, store) ? store : NULL);
-    }
+    if (!hands_on || moves || stays) LIST_PUSH(r->pool, p->plan->read_memories, memory);
+    if (!hands_on || moves) continue;
+    LIST_PUSH(r->pool, p->plan->carried_memories, memory);
+    LIST_PUSH(r->pool, p->plan->fixed_stores, stays ? store : NULL);
   }
 }
 

@@ -32,9 +32,9 @@ static weft_buffer *numbers(weft_device *device, size_t count, double phase) {
 }
 
 static void try_each(weft_device *device, const char *const *bodies, size_t count) {
-  unsigned modes = trial_modes_on(device, TRIAL_ALL, 0);
-  for (size_t k = 0; modes && k < count; k++) {
-    trial t = {.modes = modes,
+  trial_skip_unless_thorough(device);
+  for (size_t k = 0; k < count; k++) {
+    trial t = {.modes = TRIAL_ALL,
                .source = source_of(bodies[k]),
                .active = "y,x,s",
                .range = range_1d(ITEMS, GROUP),
@@ -121,6 +121,8 @@ static void groups(void **state) {
       "local double t[4]; t[me] = a; FOR (k, p + 9) { SYNC; b = t[me]; SYNC; t[(me + k) % 4] = sin(b * a + "
       "s); }"
       "SYNC; y[i] = t[me];",
+      "local double t[5]; t[me] = a; t[4] = s; SYNC; FOR (k, p) t[me] *= t[4] * t[me]; SYNC; t[4] = 0; y[i] "
+      "= t[me];",
       "y[i] = work_group_reduce_add(a * s) * work_group_broadcast(a * a, 2);",
       "FOR (k, p) b = sin(work_group_reduce_add(a * b)); y[i] = b * work_group_reduce_max(a);"};
   try_each(*state, bodies, COUNT_OF(bodies));
@@ -144,6 +146,13 @@ static void tiled_matrix_product(void **state) {
   ASSERT_DERIVATIVES(trial_modes_on(*state, TRIAL_ALL, TRIAL_REVERSE), source, "c,a,b", range_2d(6, 6, 2, 2),
                      weft_arg_buffer(numbers(*state, 25, 0)), weft_arg_buffer(numbers(*state, 25, 1)),
                      weft_arg_buffer(numbers(*state, 25, 2)), weft_arg_int(5));
+}
+
+static void items_may_store_the_same_value(void **state) {
+  trial_skip_unless_thorough(*state);
+  ASSERT_DERIVATIVES(TRIAL_ALL, source_of("y[i] = a * a * s;"), "y,x,s", range_2d(4, 3, 2, 1),
+                     weft_arg_buffer(numbers(*state, 4, 0)), weft_arg_buffer(numbers(*state, 4, 1)),
+                     weft_arg_float(0.8), weft_arg_int(0));
 }
 
 static weft_kernel *reversed(const char *body) {
@@ -185,6 +194,7 @@ static void what_cannot_be_replayed_is_refused(void **state) {
       {"FOR (k, p) y[k] *= s;", "needs this value of `y` again"},
       {"FOR (k, p) b *= y[k + 8]; y[i] = b;", "needs this value of `y` again"},
       {"local int n; FOR (k, p) b *= atomic_inc(&n); y[i] = b;", "repeat this atomic operation on `n`"},
+      {"volatile local int n; n = 2; FOR (k, p) b *= n; y[i] = b;", "repeat this volatile read of `n`"},
       {"FOR (k, p) b *= noisy(k); y[i] = b;", "`noisy`, which prints"},
       {"local double t[4]; t[me] = s; FOR (k, p) t[k] *= t[k]; y[i] = t[me];", "values of `t`"}};
   for (size_t k = 0; k < COUNT_OF(cases); k++) {
@@ -202,6 +212,7 @@ int main(void) {
                                           cmocka_unit_test(private_arrays),
                                           cmocka_unit_test(groups),
                                           cmocka_unit_test(tiled_matrix_product),
+                                          cmocka_unit_test(items_may_store_the_same_value),
                                           cmocka_unit_test(a_long_loop_is_not_cut)};
   const struct CMUnitTest once[] = {cmocka_unit_test(effects_happen_once),
                                     cmocka_unit_test(what_cannot_be_replayed_is_refused)};

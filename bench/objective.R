@@ -44,7 +44,8 @@ measure <- function(evaluate) {
 measure_jax <- function(device) {
   script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
   peer <- file.path(dirname(gsub("~+~", " ", script, fixed = TRUE)), "objective_jax.py")
-  printed <- system2("python3", shQuote(c(peer, device, sprintf("%d", c(rows[[device]], columns, calls)))), stdout = TRUE)
+  sizes <- sprintf("%d", c(rows[[device]], columns, calls))
+  printed <- system2("python3", shQuote(c(peer, device, sizes)), stdout = TRUE)
   if (!is.null(attr(printed, "status"))) stop("JAX's half of the benchmark failed.")
   numbers <- scan(text = printed, quiet = TRUE)
   list(milliseconds = numbers[1], result = numbers[-1])

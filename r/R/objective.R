@@ -57,7 +57,8 @@ weft_objective <- function(.n, .f, .par, ..., .device = NULL) {
   state$values <- snapshot(compiled, bind_parameters(compiled, frame), .device)
 
   part <- function(name) as.function(c(alist(par = ), call("call_objective", quote(par), name)), state) # nolint
-  structure(list(par = start, fn = part("value"), gr = part("gradient"), he = part("hessian")), class = "weft_objective")
+  parts <- list(par = start, fn = part("value"), gr = part("gradient"), he = part("hessian"))
+  structure(parts, class = "weft_objective")
 }
 
 start_given <- function(par) {
@@ -131,14 +132,19 @@ derived_kernel <- function(state, name) {
   state$kernels[[name]]
 }
 
+reasons_in_r_terms <- c(
+  "^cannot differentiate `[^`]*` in its argument (`[^`]*`).*" = "there is no derivative of this function in \\1",
+  "^cannot differentiate `[^`]*`, which is internal.*" = "there is no derivative of this function",
+  "^cannot differentiate `[^`]*`: " = "",
+  "`[a-z][0-9]+`" = "a vector"
+)
+
 # The compiler cites a line of the generated source, either first or as the call that leads into a header.
 refusal_in_r_terms <- function(message, places, is_second = FALSE) {
   line <- regmatches(message, regexpr("(?<=<source>:)[0-9]+", message, perl = TRUE))
   place <- c(places[as.integer(line)], "")[1L]
   reason <- sub("^[^ ]*:[0-9]+:[0-9]+: (error: )?", "", sub("\n.*", "", message))
-  reason <- sub("^cannot differentiate `entry\\w*`: ", "", reason)
-  reason <- sub("^cannot differentiate (`\\w+`) in", "\\1 has no derivative in", reason)
-  reason <- gsub("`(routine|[a-z])[0-9]+`", "it", gsub("weft_r_", "", reason, fixed = TRUE))
+  for (pattern in names(reasons_in_r_terms)) reason <- gsub(pattern, reasons_in_r_terms[[pattern]], reason)
   sprintf(
     "Cannot differentiate %s%s.\n%s%s.", if (nzchar(place)) sprintf("`%s`", place) else "the function",
     if (is_second) " twice" else "", toupper(substr(reason, 1L, 1L)), sub("\\.$", "", substring(reason, 2L))

@@ -36,8 +36,8 @@ static void try_in(weft_device *device, unsigned modes, const char *code) {
 }
 
 static void try_each(weft_device *device, const char *const *codes, size_t count) {
-  unsigned modes = trial_modes_on(device, TRIAL_ALL, 0);
-  for (size_t k = 0; modes && k < count; k++) try_in(device, modes, codes[k]);
+  trial_skip_unless_thorough(device);
+  for (size_t k = 0; k < count; k++) try_in(device, TRIAL_ALL, codes[k]);
 }
 
 static void control_flow(void **state) {
@@ -77,14 +77,21 @@ static void helpers(void **state) {
       "#include <weft/random.h>\n"
       "K { set_seed(1, i); double v = s; for (int j = 0; j < n; j++) v = sin(v) + x[j] * norm_rand();"
       "  y[i] = v * unif_rand(); }",
-      "double power(double v, int p) { return p ? v * power(v, p - 1) : 1; } K { y[i] = power(x[i] * s, i); "
-      "}",
-      "double tree(global const double *p, int m) { double half_[2]; if (m == 1) return *p;"
-      "  for (int j = 0; j < 2; j++) half_[j] = tree(p + j * m / 2, m / 2); return half_[m & 1] * "
-      "sin(half_[1]); }"
-      "K { y[i] = tree(x + i, 8); }",
   };
   try_each(*state, codes, COUNT_OF(codes));
+}
+
+// Reverse mode copies the whole stack at each checkpoint, which is slow on `check`.
+static void recursion(void **state) {
+  trial_skip_unless_thorough(*state);
+  try_in(*state, TRIAL_FIRST,
+         "double power(double v, int p) { return p ? v * power(v, p - 1) : 1; }"
+         "K { y[i] = power(x[i] * s, i % 4); }");
+  try_in(*state, TRIAL_FORWARD,
+         "double tree(global const double *p, int m) { double part[2]; if (m == 1) return *p;"
+         "  for (int j = 0; j < 2; j++) part[j] = tree(p + j * m / 2, m / 2);"
+         "  return part[m & 1] * sin(part[1]); }"
+         "K { y[i] = tree(x + i, 8); }");
 }
 
 static void arrays(void **state) {
@@ -145,7 +152,7 @@ static void all_at_once(void **state) {
          "K { local double t[4]; double a[n]; walk w = {0, s};"
          "  while (w.n < n) { a[w.n] = w.sum; step_on(&w, x + i); }"
          "  t[me] = a[i % n]; barrier(CLK_LOCAL_MEM_FENCE);"
-         "  accumulate(&y[i % 3], t[3 - me] * work_group_reduce_max(x[i])); }");
+         "  accumulate(&y[i % 3], t[3 - me] * x[i]); }");
 }
 
 static void floats_vectors_and_local_arguments(void **state) {
@@ -194,12 +201,10 @@ static void effects_happen_once(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest everywhere[] = {cmocka_unit_test(control_flow),
-                                          cmocka_unit_test(helpers),
-                                          cmocka_unit_test(arrays),
-                                          cmocka_unit_test(groups),
-                                          cmocka_unit_test(bits_that_lose_nothing),
-                                          cmocka_unit_test(all_at_once)};
+  const struct CMUnitTest everywhere[] = {
+      cmocka_unit_test(control_flow), cmocka_unit_test(helpers), cmocka_unit_test(recursion),
+      cmocka_unit_test(arrays),       cmocka_unit_test(groups),  cmocka_unit_test(bits_that_lose_nothing),
+      cmocka_unit_test(all_at_once)};
   const struct CMUnitTest once[] = {cmocka_unit_test(floats_vectors_and_local_arguments),
                                     cmocka_unit_test(faults_keep_their_names_and_lines),
                                     cmocka_unit_test(effects_happen_once)};

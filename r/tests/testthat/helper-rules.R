@@ -1,7 +1,5 @@
 # Compares element-wise calls with R, over every combination of their variables' values.
 
-is_wide_run <- Sys.getenv("WEFT_TEST_WIDE") == "1"
-
 with_negatives <- function(x) c(x, -x)
 
 awkward_doubles <- c(with_negatives(c(0, 0.1, 0.25, 0.5, 1, 1.5, 2, 2.5, 3, 10, 1e-20, 2^31, 1e300, Inf)), NA, NaN)

@@ -1,6 +1,3 @@
-# The translator's meaning is tested on `check`, which compiles nothing. WEFT_TEST_WIDE=1 takes every device.
-meaning_devices <- function() if (nzchar(Sys.getenv("WEFT_TEST_WIDE"))) test_devices else "check"
-
 # Each expression is the body of a function of `i`, which must give what R's interpreter gives.
 expect_like_sapply <- function(..., n = 4L, devices = meaning_devices(), scope = parent.frame()) {
   for (body in as.list(substitute(list(...)))[-1L]) {

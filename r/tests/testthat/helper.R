@@ -7,15 +7,24 @@ test_devices <- if (nzchar(Sys.getenv("WEFT_TEST_DEVICES"))) {
   c("cpu", "check")
 }
 
+# Compiling is slow, so what differs between devices only through code that other tests run on all of them is tested
+# on `check`. WEFT_TEST_WIDE=1 takes every device, and more cases.
+is_wide_run <- Sys.getenv("WEFT_TEST_WIDE") == "1"
+meaning_devices <- function() if (is_wide_run) test_devices else "check"
+
 # Runs the test once for each device, which is then the default and the variable `device`.
-test_on_devices <- function(description, code) {
-  code <- substitute(code)
-  for (device in test_devices) {
-    scope <- list2env(list(device = device), parent = parent.frame())
-    test <- bquote(test_that(.(sprintf("%s [%s]", description, device)), .(code)))
-    withr::with_options(list(weft.device = device), eval(test, scope))
+tester_on <- function(devices) {
+  function(description, code) {
+    code <- substitute(code)
+    for (device in devices) {
+      scope <- list2env(list(device = device), parent = parent.frame())
+      test <- bquote(test_that(.(sprintf("%s [%s]", description, device)), .(code)))
+      withr::with_options(list(weft.device = device), eval(test, scope))
+    }
   }
 }
+test_on_devices <- tester_on(test_devices)
+test_on_check <- tester_on(meaning_devices())
 
 expect_refusal <- function(object, argument, message) {
   error <- expect_error(object, class = "weft_error_argument")

@@ -59,7 +59,7 @@ disagreements <- function(cases, actual, expected) {
 }
 
 expect_agreement <- function(name, cases, expected) {
-  for (device in if (Sys.getenv("WEFT_TEST_WIDE") == "1") test_devices else "check") {
+  for (device in meaning_devices()) {
     wrong <- disagreements(cases, from_kernel(name, cases, device), expected)
     shown <- utils::capture.output(utils::head(wrong))
     expect(nrow(wrong) == 0, paste(c(paste(name, "on", device), shown), collapse = "\n"))

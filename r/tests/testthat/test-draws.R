@@ -52,8 +52,6 @@ generators <- list(
 )
 arity <- vapply(generators, function(generator) length(generator$cases[[1L]]), 1L)
 
-is_wide <- identical(Sys.getenv("WEFT_TEST_WIDE"), "1")
-
 module_for <- function(chosen) {
   calls <- sprintf("%s(%s)", names(arity), c("a[i]", "a[i], b[i]")[arity])
   weft_module(c(
@@ -71,7 +69,7 @@ modules <- lapply(chosen, module_for)
 
 # OpenCL drivers for CPUs take long to compile. The few generators have most of the code of the others.
 share_of <- function(device) {
-  if (!is_wide && startsWith(device, "opencl") && weft_device(device)$kind == "cpu") "few" else "all"
+  if (!is_wide_run && startsWith(device, "opencl") && weft_device(device)$kind == "cpu") "few" else "all"
 }
 
 draw <- function(device, name, a, b, seed) {
@@ -82,7 +80,7 @@ draw <- function(device, name, a, b, seed) {
 }
 
 draws_for <- function(device) {
-  (if (device == "check") 200 else 5000) * (if (is_wide) 100 else 1)
+  (if (device == "check") 200 else 5000) * (if (is_wide_run) 100 else 1)
 }
 
 # Uniform numbers, if the draws are right. A value that stands for an interval is spread over its probability:

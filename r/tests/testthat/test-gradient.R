@@ -1,11 +1,4 @@
 # The interfaces to gradients. Expected values are worked by hand. Compiling is slow, so most tests run on `check`.
-widely <- Sys.getenv("WEFT_TEST_WIDE") == "1"
-
-test_on_check <- function(description, code) {
-  run <- test_on_devices
-  environment(run) <- list2env(list(test_devices = if (widely) test_devices else "check"), parent = environment(run))
-  eval.parent(as.call(list(run, description, substitute(code))))
-}
 
 slopes <- weft_module("
   #include <weft/reduce.h>
@@ -87,7 +80,7 @@ test_that("an R kernel with loops, a gather and accumulate() has one gradient, c
     accumulate(total, value)
   })
   backward <- weft_gradient(loss, c("total", "effect", "rate"))
-  for (device in if (widely) test_devices else union("check", intersect(test_devices, "cpu"))) {
+  for (device in if (is_wide_run) test_devices else union("check", intersect(test_devices, "cpu"))) {
     expect_identical(
       backward(0, c(3, 5), c(1L, 2L, 1L), 2, d_total = 1, .range = 3, .device = device),
       list(total = 50, d_effect = c(10, 4), d_rate = 59)

@@ -1,10 +1,6 @@
 # R's element-wise functions in kernels, against R itself. WEFT_TEST_WIDE=1 tries every warning on its own, and
 # runs on every device what otherwise runs on `check` alone.
 
-# For what differs between devices only through code that other tests run on all of them.
-test_on_check <- test_on_devices
-environment(test_on_check) <- list2env(list(test_devices = if (is_wide_run) test_devices else "check"))
-
 test_on_devices("operators and exact functions give R's bits, types and warnings", {
   skip_on_cran()
   expect_rules(c(

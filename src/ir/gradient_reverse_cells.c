@@ -1,5 +1,6 @@
 // A buffer cannot be rewound, so a loop's replay cannot read one that has been written since. Where the loop
-// uses a fixed element, a variable stands in for it.
+// uses a fixed element, a variable stands in for it. So it does for local memory, which only a whole group
+// can rewind.
 #include "ir/gradient_reverse.h"
 
 enum { DEPTH = 8 };
@@ -24,21 +25,43 @@ static bool is_same_cell(const ir_instr *instr, const ir_instr *load) {
          !instr->access.is_volatile && reverse_same_place(instr, load);
 }
 
+static bool holds_meeting(const ir_instr *loop) {
+  IR_WALK_INSIDE (instr, loop) {
+    if (instr->op == IR_BARRIER || instr->op == IR_COLLECTIVE) return true;
+  }
+  return false;
+}
+
+// Whether the item is sure to have written the element before the loop.
+static bool is_written_ahead(const ir_instr *load, const ir_instr *loop) {
+  for (const ir_instr *outer = loop; outer; outer = outer->parent->owner)
+    for (const ir_instr *earlier = outer->previous; earlier; earlier = earlier->previous)
+      if (earlier->op == IR_STORE && is_same_cell(earlier, load)) return true;
+  return false;
+}
+
+static bool may_read_ahead(const ir_instr *load, const ir_instr *loop) {
+  const ir_memory *memory = load->access.memory;
+  if (memory->space == IR_LOCAL) return !holds_meeting(loop) && is_written_ahead(load, loop);
+  for (const ir_instr *outer = loop->parent->owner; outer; outer = outer->parent->owner)
+    if (outer->op == IR_LOOP) return false;
+  // An item that may never touch the element must not read it ahead, unless it is the item's own.
+  return memory->space == IR_GLOBAL && (load->parent == &loop->body || reverse_is_own_element(load));
+}
+
 static bool can_keep(const ir_instr *load, const ir_instr *loop) {
   const ir_memory *memory = load->access.memory;
-  if (memory->space != IR_GLOBAL || !ir_is_writable(memory) || load->access.lanes > 1 ||
-      load->access.is_volatile || load->access.cell < IR_CELL_I32 || !is_fixed(load->args[0], loop, DEPTH))
+  if (!ir_is_writable(memory) || load->access.lanes > 1 || load->access.is_volatile ||
+      load->access.cell < IR_CELL_I32 || !is_fixed(load->args[0], loop, DEPTH))
     return false;
-  // An item that may never touch the element must not read it ahead, unless it is the item's own.
-  if (load->parent != &loop->body && !reverse_is_own_element(load)) return false;
-  bool writes = false, meets = false;
+  if (!may_read_ahead(load, loop)) return false;
+  bool writes = false;
   IR_WALK_INSIDE (instr, loop) {
-    meets |= instr->op == IR_BARRIER || instr->op == IR_COLLECTIVE;
     if (!ir_is_access(instr) || instr->op == IR_LOAD || instr->access.memory != memory) continue;
     if (!is_same_cell(instr, load)) return false;
     writes = true;
   }
-  return !writes || !meets;
+  return !writes || !holds_meeting(loop);
 }
 
 // The loop's own accesses stay, for their faults and their effects.
@@ -60,8 +83,7 @@ static void keep(ir_builder *ahead, const ir_instr *load, ir_instr *loop, bool *
 
 void ir_keep_cells(const ir_gradient *g) {
   bool *is_kept = ARENA_ARRAY(g->module->pool, bool, g->function->instr_count);
-  for (ir_instr *loop = g->function->body.first; loop;
-       loop = loop->op == IR_LOOP ? ir_walk_past(loop) : ir_walk(loop)) {
+  IR_WALK (loop, g->function) {
     if (loop->op != IR_LOOP) continue;
     IR_WALK_INSIDE (load, loop) {
       if (load->op != IR_LOAD || is_kept[load->id] || !can_keep(load, loop)) continue;

@@ -52,6 +52,26 @@ static const kernel_case plain_cases[] = {
      "double r[8]; for (int j = 0; j < n; j++) { for (int k = 0; k < 8 - j; k++) r[k] = x[j] * s; a += "
      "sin(r[i]); } y[i] = a;",
      ""},
+    {"an array written backward",
+     "double r[8] = {0}; r[7] = a; for (int j = n + 1; j >= 0; j--) r[j] = sin(r[j + 1] + r[j] + r[0] + s); "
+     "y[i] = r[0] * r[i];",
+     ""},
+    {"an array written at a stride of zero",
+     "double r[8] = {s}; for (int j = 0, p = 0; j < n; j++, p += i % 2) r[p] = sin(r[p] * a + s); y[i] = "
+     "r[0] + r[4];",
+     ""},
+    {"an array whose index wraps",
+     "double r[256] = {s}; for (int j = 0; j < n; j++) r[(uchar)(j * 128)] = sin(r[0] * a + r[128]); y[i] = "
+     "r[0] * r[128];",
+     ""},
+    {"an array written in a header",
+     "double r[8] = {a, s, s, s, s, s, s}; int j = 0; while (r[j + 1] = r[j] * r[j + 1] * r[6], ++j <= n) a "
+     "*= r[j] + r[6]; y[i] = a;",
+     ""},
+    {"a cell read beside its neighbour",
+     "for (int j = 0; j < n; j++) { y[2 * i] *= x[j]; a += y[2 * i + j % 2]; } y[2 * i + 1] = a;", ""},
+    {"a cell past the end, never touched",
+     "for (int j = 0; j < n; j++) if (i < 4) y[8 * i] *= sin(x[j] + s);", ""},
     {"a sort",
      "double r[n]; for (int j = 0; j < n; j++) { double v = x[i + j] * s; int k = j; for (; k && r[k - 1] > "
      "v; k--) r[k] = r[k - 1]; r[k] = v; } y[i] = r[1] * r[n - 1];",
@@ -131,6 +151,24 @@ static const kernel_case group_cases[] = {
      ""},
     {"a tile as a private cell",
      "t[l] = a; for (int j = 0; j < i; j++) t[l] = sin(t[l] + s);" BARRIER "y[i] = t[3 - l];", ""},
+    {"a private cell written in some turns",
+     "t[l] = a; for (int j = 0; j < i; j++) if (x[j] > 0) t[l] = sin(t[l] + s);" BARRIER "y[i] = t[3 - l];",
+     ""},
+    {"a private cell between barriers",
+     "t[l] = a; for (int p = 0; p < n; p++) { for (int j = 0; j < l; j++) if (x[j + p] > 0) t[l] *= sin(t[l] "
+     "+ s);" BARRIER "a += t[3 - l] * a;" BARRIER "} y[i] = a;",
+     ""},
+    {"a cell carried beside others",
+     "t[l] = a;" BARRIER "if (l == 0) for (int j = 1; j < n - 1; j++) t[0] *= t[j];" BARRIER
+     "t[l] += s;" BARRIER "y[i] = t[0] * t[l];",
+     ""},
+    {"a transpose in a loop",
+     "for (int j = 0; j < n; j++) { t[3 - l] = a * x[j];" BARRIER "a = sin(t[l] + a);" BARRIER "} y[i] = a;",
+     ""},
+    {"a tile that some items refill",
+     "t[l] = s; for (int j = 0; j < n; j++) {" BARRIER "if (x[i + j] > 0) t[l] = a;" BARRIER
+     "a = sin(t[3 - l] * a); } y[i] = a;",
+     ""},
     {"a tile read for a while",
      "t[l] = a;" BARRIER "for (int j = 0; j < l; j++) a += sin(a * t[j]);" BARRIER "t[l] = a;" BARRIER
      "y[i] = t[3 - l] * a;",

@@ -115,8 +115,8 @@ void reverse_scope(reverser *r, ir_builder *b, const ir_body *body, reverse_run 
 // ---- gradient_reverse_loops.c ----
 
 // A loop in the forward sweep and in the backward one.
-void reverse_enter_loop(reverser *r, ir_builder *b, const ir_instr *loop, reverse_run run);
-void reverse_unwind_loop(reverser *r, ir_builder *b, const ir_instr *loop);
+void reverse_enter_loop(reverser *r, ir_builder *outer, const ir_instr *loop, reverse_run run);
+void reverse_unwind_loop(reverser *r, ir_builder *outer, const ir_instr *loop);
 // Opens a loop in which *index runs from `first` by `step` while it is below `end`.
 ir_builder reverse_count(ir_builder *outer, ir_instr *first, ir_instr *end, ir_instr *step, ir_instr **index);
 
@@ -133,7 +133,8 @@ void reverse_restore(ir_builder *b, reverse_snapshot snapshot, ir_instr *slot);
 // A store like this one, of what a load of the same shape gave.
 void reverse_write_back(ir_builder *b, const ir_instr *store, ir_instr *offset, ir_instr *load);
 // Restores just the cells that the store would write at this offset, if they are inside the memory.
-void reverse_restore_place(ir_builder *b, reverse_snapshot snapshot, const ir_instr *store, ir_instr *offset);
+void reverse_restore_place(ir_builder *outer, reverse_snapshot snapshot, const ir_instr *store,
+                           ir_instr *offset);
 // Zeroes the shadows of private and local memory, and the local memory that is copied.
 void reverse_clear_memories(const reverser *r, ir_builder *b);
 // The item's place in its group, axis 0 fastest.

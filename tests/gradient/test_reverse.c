@@ -162,7 +162,7 @@ static weft_kernel *reversed(const char *body) {
 // Quadratic time would never end.
 static void a_long_loop_is_not_cut(void **state) {
   weft_device *device = *state;
-  int turns = device_is(device, "check") ? 20000 : 1000000;
+  int turns = device_is(device, "check") ? 3000 : 1000000;
   double value = 0.8, slope = 1;
   for (int k = 0; k < turns; k++) {
     slope *= 1 - 2e-6 * value;

@@ -50,15 +50,49 @@ static void fence_undo(const reverser *r, ir_builder *b, const ir_instr *store) 
     ir_statement(b, IR_BARRIER);
 }
 
+// Off the group's shared path there can be no barrier, so the place must be the item's own.
+static bool can_undo(const reverser *r, const ir_instr *instr) {
+  return instr->op == IR_STORE && (ir_is_per_item(instr->access.memory) || reverse_is_shared_path(r, instr) ||
+                                   reverse_is_own_element(instr) || reverse_is_part_of_update(r, instr));
+}
+
+// Whether the statements of an if or a block can see to the memory one by one.
+static bool protects_inside(const reverser *r, const ir_instr *construct, const ir_memory *memory) {
+  if (!r->matters[construct->id] || (construct->op != IR_IF && construct->op != IR_BLOCK)) return false;
+  if (memory->space != IR_LOCAL || r->meets[construct->id]) return true;
+  IR_WALK_INSIDE (instr, construct) {
+    bool is_whole = instr->op == IR_LOOP || !ir_is_construct(instr) || !r->matters[instr->id];
+    if (is_whole && !can_undo(r, instr) && reverse_effect(r, instr, memory) & REVERSE_WRITES) return false;
+  }
+  return true;
+}
+
+// The statement lies in one that has saved the memory, and no replay in there comes before it.
+static bool is_saved_around(const reverser *r, const ir_instr *instr, const ir_memory *memory,
+                            const ir_instr *loop) {
+  for (const ir_instr *around = instr->parent->owner; around != loop; around = around->parent->owner) {
+    const reverse_note *note = &r->notes[around->id];
+    for (size_t k = 0; k < note->snapshots.count; k++) {
+      if (note->snapshots.items[k].original != memory) continue;
+      for (const ir_instr *earlier = around; earlier != instr; earlier = ir_walk(earlier))
+        if (r->notes[earlier->id].plan && reverse_effect(r, earlier, memory) & REVERSE_READS) return false;
+      return true;
+    }
+  }
+  return false;
+}
+
 // Saves what the statement is about to overwrite, if an earlier loop's replay will read it.
-static void protect_memories(reverser *r, ir_builder *b, const ir_instr *instr, const bool *wanted) {
-  bool is_entered = r->matters[instr->id] && (instr->op == IR_IF || instr->op == IR_BLOCK);
-  if (is_entered || ir_is_pure(instr)) return;
+static void protect_memories(reverser *r, ir_builder *b, const ir_instr *instr, reverse_run run) {
+  if (ir_is_pure(instr)) return;
   reverse_note *note = &r->notes[instr->id];
   for (size_t k = 0; k < r->g->memory_count; k++) {
     ir_memory *memory = b->module->memories.items[k];
-    if (!wanted[memory->id] || !(reverse_effect(r, instr, memory) & REVERSE_WRITES)) continue;
-    if (instr->op == IR_STORE) {
+    if (!run.wanted[memory->id] || !(reverse_effect(r, instr, memory) & REVERSE_WRITES) ||
+        protects_inside(r, instr, memory) ||
+        is_saved_around(r, instr, memory, run.plan ? run.plan->loop : NULL))
+      continue;
+    if (can_undo(r, instr)) {
       r->is_copied[memory->id] = true;
       note->overwritten = ir_load(b, instr->access, r->copies[instr->args[0]->id]);
       fence_undo(r, b, instr);
@@ -74,7 +108,7 @@ void reverse_copy_body(reverser *r, ir_builder *b, const ir_body *body, reverse_
   IR_EACH (instr, body) {
     if (run.plan && !run.plan->replayed[instr->id]) continue;
     b->at = instr->at;
-    if (run.wanted) protect_memories(r, b, instr, run.wanted);
+    if (run.wanted) protect_memories(r, b, instr, run);
     ir_variable *passed = NULL;
     if (run.wanted && r->escapes[instr->id] && instr->next)
       passed = r->notes[instr->id].passed = reverse_new_variable(b, ir_const(b, IR_BOOL, 0), "passed");

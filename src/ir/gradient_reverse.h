@@ -150,6 +150,8 @@ ir_builder reverse_when_inside(ir_builder *b, const ir_access *access, ir_instr 
 bool reverse_has_adjoint(const reverser *r, const ir_instr *instr);
 // Bit j for each operand j whose value the adjoint uses, and IR_READS_RESULT.
 uint32_t reverse_adjoint_reads(const reverser *r, const ir_instr *instr);
+// An item that overwrites what it has just read is the only one to touch it, or there would be a race.
+bool reverse_is_part_of_update(const reverser *r, const ir_instr *access);
 // Ahead of the adjoints of a value's users.
 void reverse_open_adjoint(reverser *r, ir_builder *b, const ir_instr *value);
 void reverse_adjoint(reverser *r, ir_builder *b, const ir_instr *instr);

@@ -88,8 +88,7 @@ static ir_instr *lane_place(const reverser *r, ir_builder *b, const ir_instr *ac
   return lane ? ir_binary_int(b, IR_ADD, place, (int64_t)lane * ir_cell_size(access->access.cell)) : place;
 }
 
-// An item that overwrites what it has just read is the only one to touch it, or there would be a race.
-static bool is_part_of_update(const reverser *r, const ir_instr *access) {
+bool reverse_is_part_of_update(const reverser *r, const ir_instr *access) {
   bool is_load = access->op == IR_LOAD;
   for (const ir_instr *other = access; other && !r->meets[other->id] && !r->escapes[other->id];
        other = is_load ? other->next : other->previous)
@@ -125,7 +124,7 @@ static void unwind_load(const reverser *r, ir_builder *b, const ir_instr *load, 
   const ir_memory *memory = load->access.memory;
   ir_access cell = shadow_cell(r, load);
   ir_instr *place = lane_place(r, b, load, lane);
-  if (ir_is_per_item(memory) || is_part_of_update(r, load)) {
+  if (ir_is_per_item(memory) || reverse_is_part_of_update(r, load)) {
     add_plainly(b, cell, place, adjoint);
   } else if (is_only_read_in_place(r, load)) {
     ir_builder alone, shared;
@@ -150,7 +149,7 @@ static void take_adjoints(const reverser *r, ir_builder *b, const ir_instr *stor
 
 // Several items may store the same value, and then just one of them must get its adjoint.
 static void unwind_store(const reverser *r, ir_builder *b, const ir_instr *store) {
-  bool is_alone = ir_is_per_item(store->access.memory) || is_part_of_update(r, store);
+  bool is_alone = ir_is_per_item(store->access.memory) || reverse_is_part_of_update(r, store);
   if (is_alone || !reverse_is_own_element(store)) {
     take_adjoints(r, b, store, is_alone);
     return;

@@ -30,8 +30,9 @@ bool reverse_is_own_element(const ir_instr *access) {
     else if (!(value->op == IR_ADD && has_constant) && (value->op < IR_SEXT || value->op > IR_NARROW))
       return false;
   }
-  return value->query.what == IR_GLOBAL_ID && value->query.axis == 0 &&
-         stride >= ir_access_bytes(&access->access);
+  ir_query what = value->query.what;
+  bool is_own_id = what == IR_GLOBAL_ID || (what == IR_LOCAL_ID && access->access.memory->space == IR_LOCAL);
+  return is_own_id && value->query.axis == 0 && stride >= ir_access_bytes(&access->access);
 }
 
 static ir_instr *bytes_of(ir_builder *b, ir_memory *memory) {

@@ -123,6 +123,9 @@ static void groups(void **state) {
       "SYNC; y[i] = t[me];",
       "local double t[5]; t[me] = a; t[4] = s; SYNC; FOR (k, p) t[me] *= t[4] * t[me]; SYNC; t[4] = 0; y[i] "
       "= t[me];",
+      "local double t[4]; t[me] = a; SYNC; FOR (k, p) b = sin(b * t[k % 4]); SYNC; if (me < 2) t[0] = s * s; "
+      "SYNC;"
+      "y[i] = b * t[me];",
       "y[i] = work_group_reduce_add(a * s) * work_group_broadcast(a * a, 2);",
       "FOR (k, p) b = sin(work_group_reduce_add(a * b)); y[i] = b * work_group_reduce_max(a);"};
   try_each(*state, bodies, COUNT_OF(bodies));

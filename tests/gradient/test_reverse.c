@@ -165,6 +165,7 @@ static weft_kernel *reversed(const char *body) {
 // Quadratic time would never end.
 static void a_long_loop_is_not_cut(void **state) {
   weft_device *device = *state;
+  if (device_is(device, "opencl")) trial_skip_unless_thorough(device);
   int turns = device_is(device, "check") ? 3000 : 1000000;
   double value = 0.8, slope = 1;
   for (int k = 0; k < turns; k++) {

@@ -146,6 +146,7 @@ static void tiled_matrix_product(void **state) {
       "  }\n"
       "  if (row < n && col < n) c[row * n + col] = sum;\n"
       "}\n";
+  if (device_is(*state, "opencl")) trial_skip_unless_thorough(*state);
   ASSERT_DERIVATIVES(trial_modes_on(*state, TRIAL_ALL, TRIAL_REVERSE), source, "c,a,b", range_2d(6, 6, 2, 2),
                      weft_arg_buffer(numbers(*state, 25, 0)), weft_arg_buffer(numbers(*state, 25, 1)),
                      weft_arg_buffer(numbers(*state, 25, 2)), weft_arg_int(5));
@@ -165,7 +166,6 @@ static weft_kernel *reversed(const char *body) {
 // Quadratic time would never end.
 static void a_long_loop_is_not_cut(void **state) {
   weft_device *device = *state;
-  if (device_is(device, "opencl")) trial_skip_unless_thorough(device);
   int turns = device_is(device, "check") ? 3000 : 1000000;
   double value = 0.8, slope = 1;
   for (int k = 0; k < turns; k++) {

@@ -117,6 +117,7 @@ fault_in_r_terms <- function(message, labels) {
     message <- gsub("^entry\\w*: |\nin entry\\w*\\(.*", "", message)
     for (axis in 3:1) message <- sub(paste("axis", axis - 1L), paste("axis", axis), message, fixed = TRUE)
   }
+  message <- sub("kernel `entry\\w*`", "the function", message)
   lines <- strsplit(message, "\n", fixed = TRUE)[[1L]]
   placed <- grep("^<[^ ]*>:[0-9]+:[0-9]+: ", lines)
   if (!identical(placed[1L], 1L)) return(message)

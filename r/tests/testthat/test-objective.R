@@ -67,7 +67,8 @@ test_that("derivatives go through R's vectors and control flow", {
   })
   expect_like_r(4, function(i, par) sum(par[par > 0.5]^2) * x[i] + sum(sort(par) * 1:3)^2, c(0.3, 1.4, 0.8))
   branching <- function(k, a) if (k < 2) a else branching(k - 1, a) * sin(a) + branching(k - 2, 0.9 * a)
-  expect_like_r(4, function(i, par) branching(i, par), 0.4)
+  # A GPU has no room for the record of a recursion.
+  expect_like_r(4, function(i, par) branching(i, par), 0.4, devices = intersect(meaning_devices(), c("check", "cpu")))
   long <- seq(0.1, 1, length.out = 70)
   obj <- weft_objective(4, function(i, par) exp(x[i] * mean(par)), long)
   expect_equal(obj$gr(long), rep(sum(x * exp(x * mean(long))) / 70, 70))

@@ -38,7 +38,7 @@ static weft_arg doubles_for(weft_device *device, uint64_t seed, size_t count) {
   return weft_arg_buffer(buffer_of(device, WEFT_F64, count, values));
 }
 
-// A program that reverse mode may refuse has passed in forward mode by then.
+// A program that meets a stated limit of reverse mode has passed in forward mode by then, and is counted.
 static weft_status try_program(const random_program *p, uint64_t seed, weft_device *device, unsigned modes,
                                trial_tally *tally, bool *is_refused) {
   int32_t index[PROGRAM_TABLE];
@@ -59,8 +59,8 @@ static weft_status try_program(const random_program *p, uint64_t seed, weft_devi
                  weft_arg_int(PROGRAM_ARRAY), weft_arg_local(PROGRAM_GROUP * sizeof(double)))};
   t.arg_count -= !(p->cooperates && p->is_bold);
   weft_status status = trial_run(&t, tally);
-  *is_refused =
-      p->is_bold && status == WEFT_ERROR_UNSUPPORTED && strstr(weft_last_error(), "reverse mode needs");
+  const char *limit = p->is_bold ? "reverse mode needs" : "the whole group cannot stop";
+  *is_refused = status == WEFT_ERROR_UNSUPPORTED && strstr(weft_last_error(), limit);
   return *is_refused ? WEFT_OK : status;
 }
 
@@ -187,6 +187,7 @@ static void chosen_seeds_pass(void **state) {
                 " set aside\n",
                 a.all->passed, a.all->refused, a.all->failed, a.all->compared, a.all->set_aside);
   assert_int_equal(a.all->passed, wanted);
+  assert_in_range(a.all->refused, 0, 3 + wanted / 5);
   ASSERT_OK(trial_tally_check((trial_tally){a.all->compared, a.all->set_aside}));
 }
 

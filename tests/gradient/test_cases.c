@@ -1,4 +1,5 @@
-// Small kernels, each aimed at one thing that a derivative can get wrong.
+// Small kernels, each aimed at one thing that a derivative can get wrong. WEFT_TEST_WIDE=1 adds second
+// derivatives, recursion, and the devices that compile.
 #include "gradient/trial.h"
 
 #include <math.h>
@@ -97,10 +98,6 @@ static const kernel_case plain_cases[] = {
     {"an active static", "for (int j = 0; j < n; j++) a += remember(a * s); y[i] = a;",
      "double remember(double v) { static double last = 2; double was = last; last = sin(v * last); return "
      "was; }"},
-    {"recursion", "y[i] = power(a + s, i);",
-     "double power(double v, int k) { return k ? sin(v) * power(v, k - 1) : 1; }"},
-    {"recursion twice over", "y[i] = tree(a * s, i % 4);",
-     "double tree(double v, int k) { return k ? tree(sin(v), k - 1) * tree(v + 1, k - 1) : v; }"},
     {"a struct by value", "pair p = {a, 2, s}; for (int j = 0; j < n; j++) p = turn(p); y[i] = p.u * p.v;",
      "typedef struct { double u; int k; double v; } pair; pair turn(pair p) { return (pair){p.v, p.k + 1, "
      "sin(p.u * p.k)}; }"},
@@ -120,6 +117,13 @@ static const kernel_case plain_cases[] = {
      "for (int j = 0; j < n; j++) { double v = sqrt(x[j] * s); if (x[j] * s < 0) v = s; a += v; } y[i] = a;",
      ""},
     {"a NaN that is never read", "double r[2] = {log(-fabs(a)), a * s}; y[i] = r[n % 2];", ""},
+};
+
+static const kernel_case recursive_cases[] = {
+    {"recursion", "y[i] = power(a + s, i);",
+     "double power(double v, int k) { return k ? sin(v) * power(v, k - 1) : 1; }"},
+    {"recursion twice over", "y[i] = tree(a * s, i % 4);",
+     "double tree(double v, int k) { return k ? tree(sin(v), k - 1) * tree(v + 1, k - 1) : v; }"},
 };
 
 #define BARRIER " barrier(CLK_LOCAL_MEM_FENCE); "
@@ -202,7 +206,7 @@ static void try_cases(weft_device *device, const kernel_case *cases, size_t coun
     y[i] = cos(2.3 * i + 0.1);
   }
   char source[SOURCE_BYTES];
-  trial t = {.modes = TRIAL_ALL,
+  trial t = {.modes = trial_is_wide() ? TRIAL_ALL : TRIAL_FIRST,
              .source = source,
              .active = "y,x,s",
              .range = range_1d(ITEMS, GROUP),
@@ -225,6 +229,7 @@ static void try_cases(weft_device *device, const kernel_case *cases, size_t coun
 static void plain_kernels_pass(void **state) {
   trial_skip_unless_thorough(*state);
   try_cases(*state, plain_cases, COUNT_OF(plain_cases), "");
+  if (trial_is_wide()) try_cases(*state, recursive_cases, COUNT_OF(recursive_cases), "");
 }
 
 static void cooperating_kernels_pass(void **state) {

@@ -62,6 +62,7 @@ static void check_product(weft_kernel *reverse, weft_device *device, size_t m, s
 }
 
 static void tiled_product_is_exact(void **state) {
+  if (device_is(*state, "opencl")) trial_skip_unless_thorough(*state);
   weft_kernel *reverse = kernel_in(module_of(product_source, "--reverse=product:c,a,b"), "product_reverse");
   check_product(reverse, *state, 18, 21, 19);
   if (!trial_modes_on(*state, TRIAL_ALL, 0)) return;
@@ -183,6 +184,7 @@ static void check_springs(weft_device *device, size_t count, const int32_t *turn
 
 // Records fill at powers of two. Neighbouring items differ, and so do the lanes of a vector.
 static void loops_of_every_length_are_exact(void **state) {
+  if (device_is(*state, "opencl")) trial_skip_unless_thorough(*state);
   bool is_interpreted = device_is(*state, "check");
   int32_t turns[256];
   size_t count = 0;

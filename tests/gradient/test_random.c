@@ -193,6 +193,9 @@ static void chosen_seeds_pass(void **state) {
 
 // ---- A few seeds, in this process ----
 
+// Its program has a loop, and compiles quickly.
+enum { SHORT_SEED = 30 };
+
 static void generate(void *context) {
   attempt *a = context;
   a->program = program_of_seed(a->pool, a->seed);
@@ -205,7 +208,8 @@ static void fixed_seeds_pass(void **state) {
   attempt a = {.pool = test_memory(1, sizeof(arena))};
   at_test_end(release_arena, a.pool);
   trial_tally tally = {0};
-  for (a.seed = 0; a.seed < (modes == TRIAL_ALL ? 20 : 1); a.seed++) {
+  uint64_t count = trial_is_wide() ? 20 : modes == TRIAL_ALL ? 8 : 1;
+  for (a.seed = SHORT_SEED; a.seed < SHORT_SEED + count; a.seed++) {
     ASSERT_OK(arena_run(a.pool, generate, &a));
     if (try_program(&a.program, a.seed, *state, modes, &tally, &(bool){false}) != WEFT_OK)
       fail_msg("seed %" PRIu64 ": %s", a.seed, weft_last_error());

@@ -279,13 +279,17 @@ weft_status trial_check(const trial *t) {
   return status == WEFT_OK ? trial_tally_check(tally) : status;
 }
 
-unsigned trial_modes_on(const weft_device *device, unsigned modes, unsigned elsewhere) {
+bool trial_is_wide(void) {
   const char *wide = getenv("WEFT_TEST_WIDE");
-  return device_is(device, "check") || (wide && strcmp(wide, "1") == 0) ? modes : elsewhere;
+  return wide && strcmp(wide, "1") == 0;
+}
+
+unsigned trial_modes_on(const weft_device *device, unsigned modes, unsigned elsewhere) {
+  return device_is(device, "check") || trial_is_wide() ? modes : elsewhere;
 }
 
 void trial_skip_unless_thorough(const weft_device *device) {
   if (trial_modes_on(device, TRIAL_ALL, 0)) return;
-  print_message("Skipping: only `check` runs this, unless WEFT_TEST_WIDE is 1\n");
+  print_message("Skipping: this device runs it only if WEFT_TEST_WIDE is 1\n");
   skip();
 }

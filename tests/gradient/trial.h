@@ -54,7 +54,9 @@ weft_status trial_check(const trial *t);
   ASSERT_OK(trial_check(                                                                                     \
       &(trial){.modes = which, .source = code, .active = names, .range = over, TRIAL_ARGS(__VA_ARGS__)}))
 
-// `modes` on `check`, and everywhere with WEFT_TEST_WIDE=1. Otherwise `elsewhere`, since compiling is slow.
+// Whether WEFT_TEST_WIDE is 1.
+bool trial_is_wide(void);
+// `modes` on `check`, and everywhere in a wide run. Otherwise `elsewhere`, since compiling is slow.
 unsigned trial_modes_on(const weft_device *device, unsigned modes, unsigned elsewhere);
 // Skips the test where that would give `elsewhere`.
 void trial_skip_unless_thorough(const weft_device *device);

@@ -74,10 +74,16 @@ more_extreme <- function(cx, operator, x, y, drops_na) {
   type <- common_type(c(x$type, y$type, "integer"))
   x <- as_type(cx, x, type)
   y <- as_type(cx, y, type)
-  takes_y <- sprintf("(%s %s %s)", y$code, operator, x$code)
-  # A comparison with NaN is false by itself, but the integer NA compares as a number.
-  if (type == "integer") takes_y <- paste(c(takes_y, any_na_code(list(x, y))), collapse = " & !")
-  takes_y <- paste(c(sprintf("(%s)", takes_y), any_na_code(list(if (drops_na) x else y))), collapse = " | ")
   maybe_na <- if (drops_na) x$maybe_na && y$maybe_na else x$maybe_na || y$maybe_na
+  if (type == "double") {
+    skips <- if (drops_na) sprintf("%s ? %s : %s ? %s : ", is_na_code(x), y$code, is_na_code(y), x$code)
+    return(new_scalar(cx, type, paste0(skips, extreme_call(cx, operator, x, y)), maybe_na))
+  }
+  # The integer NA compares as a number.
+  takes_y <- paste(c(sprintf("(%s %s %s)", y$code, operator, x$code), any_na_code(list(x, y))), collapse = " & !")
+  takes_y <- paste(c(sprintf("(%s)", takes_y), any_na_code(list(if (drops_na) x else y))), collapse = " | ")
   new_scalar(cx, type, sprintf("%s ? %s : %s", takes_y, y$code, x$code), maybe_na)
 }
+
+# Of two doubles. A plain choice would take one side of a tie, and so not cancel the corner of an abs() beside it.
+extreme_call <- function(cx, operator, x, y) c_call(cx, if (operator == "<") "weft_r_min" else "weft_r_max", list(x, y))

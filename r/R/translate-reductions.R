@@ -72,11 +72,14 @@ reduce_extreme <- function(cx, parts, drop_na, order) {
   count <- element_count(cx, parts, drop_na)
   best <- new_variable(cx, c_type(type), paste0(if (order == ">") "-", if (type == "double") "INFINITY" else "INT_MAX"))
   maybe_na <- FALSE
+  # Within a vector the first of equals takes the whole derivative, so that it agrees with which.max().
+  shares_ties <- type == "double" && all(vapply(parts, `[[`, "", "kind") == "scalar")
   for_parts(cx, parts, type, drop_na, function(x) {
     maybe_na <<- maybe_na || x$maybe_na
     is_better <- sprintf("(%s %s %s)", x$code, order, best)
     if (type != "double" && order == ">") is_better <- sprintf("(%s & (%s != INT_MIN))", is_better, best)
-    emit(cx, sprintf("%1$s = %2$s | %3$s ? %4$s : %1$s;", best, is_better, is_na_code(x), x$code))
+    choice <- sprintf("%s | %s ? %s : %s", is_better, is_na_code(x), x$code, best)
+    emit(cx, best, " = ", if (shares_ties) extreme_call(cx, order, list(code = best), x) else choice, ";")
     count$tally()
   })
   if (!count$is_positive) {

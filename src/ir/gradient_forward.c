@@ -6,6 +6,7 @@ typedef struct {
   const ir_gradient *g;
   ir_instr **values; // By id: the tangents so far.
   ir_variable **variables;
+  bool takes_sides; // The function holds a derivative through a corner.
 } tangents;
 
 static ir_instr *tangent_of(const tangents *t, ir_builder *b, const ir_instr *value) {
@@ -30,7 +31,10 @@ static ir_instr *by_chain_rule(const tangents *t, ir_builder *b, ir_instr *instr
     ir_instr *term = ir_chain(b, instr, instr->args, instr, k, t->values[instr->args[k]->id]);
     sum = sum ? ir_binary(b, IR_FADD, sum, term) : term;
   }
-  return sum;
+  if (!t->takes_sides) return sum;
+  ir_instr *first[2] = {0};
+  for (uint32_t k = 0; k < instr->count && k < 2; k++) first[k] = tangent_of(t, b, instr->args[k]);
+  return ir_past_corner(b, instr, first, sum);
 }
 
 static ir_instr *make_tangent(const tangents *t, ir_builder *b, ir_instr *instr) {
@@ -62,7 +66,8 @@ static void follow(const tangents *t, ir_instr *instr) {
 void ir_forward_mode(ir_gradient *g) {
   arena *pool = g->module->pool;
   tangents t = {g, ARENA_ARRAY(pool, ir_instr *, g->value_count),
-                ARENA_ARRAY(pool, ir_variable *, g->variable_count)};
+                ARENA_ARRAY(pool, ir_variable *, g->variable_count), false};
+  IR_WALK (instr, g->function) t.takes_sides |= ir_is_corner_mark(instr);
   for (size_t k = 0; k < g->variable_count; k++) {
     const ir_variable *variable = g->function->variables.items[k];
     if (!g->active_variables[k]) continue;

@@ -38,6 +38,8 @@ static bool is_call_of(const ir_instr *instr, const char *name) {
 static ir_op operation_of(const ir_instr *instr) {
   if (is_call_of(instr, "weft_product")) return IR_FMUL;
   if (is_call_of(instr, "weft_sloped_like")) return IR_FADD;
+  if (is_call_of(instr, "weft_r_min")) return IR_FMIN;
+  if (is_call_of(instr, "weft_r_max")) return IR_FMAX;
   return is_call_of(instr, "from_double") ? IR_F_TO_F : instr->op;
 }
 
@@ -93,19 +95,41 @@ static ir_instr *reciprocal(ir_builder *b, ir_instr *x) {
   return ir_binary(b, IR_FDIV, number(b, x, 1), x);
 }
 
+// Zero, as the mean of `weight` and its negative. See ir_past_corner() for its own derivative.
+static ir_instr *corner_mark(ir_builder *b, ir_instr *gap, ir_instr *weight) {
+  return ir_call(b, ir_load_rule(b->module, IR_RULES_MATHS, gap->type, "weft_corner"),
+                 (ir_instr *[]){gap, weight});
+}
+
+bool ir_is_corner_mark(const ir_instr *instr) { return is_call_of(instr, "weft_corner"); }
+
 // At a corner, here and in the next, the derivative is the mean of those on its two sides.
 static ir_instr *through_fabs(ir_builder *b, ir_instr *x, ir_instr *weight) {
   ir_instr *zero = number(b, x, 0), *is_negative = ir_binary(b, IR_FLT, x, zero);
   ir_instr *sloped = ir_select(b, is_negative, ir_unary(b, IR_FNEG, weight), weight);
-  return ir_select(b, ir_binary(b, IR_FEQ, x, zero), zero, sloped);
+  ir_instr *mean = corner_mark(b, x, weight);
+  return ir_select(b, ir_binary(b, IR_FEQ, x, zero), mean, sloped);
 }
 
 static ir_instr *through_extreme(ir_builder *b, ir_op op, ir_instr *own, ir_instr *other, ir_instr *weight) {
   ir_instr *wins = op == IR_FMIN ? ir_binary(b, IR_FLT, own, other) : ir_binary(b, IR_FLT, other, own);
   wins = ir_binary(b, IR_OR, wins, ir_binary(b, IR_FNE, other, other));
   ir_instr *whole = ir_select(b, wins, weight, number(b, own, 0));
-  ir_instr *half = product(b, weight, number(b, own, 0.5));
+  ir_instr *lead = op == IR_FMIN ? ir_binary(b, IR_FSUB, other, own) : ir_binary(b, IR_FSUB, own, other);
+  ir_instr *both = ir_binary(b, IR_FADD, weight, corner_mark(b, lead, weight));
+  ir_instr *half = product(b, both, number(b, own, 0.5));
   return ir_select(b, ir_binary(b, IR_FEQ, own, other), half, whole);
+}
+
+ir_instr *ir_past_corner(ir_builder *b, const ir_instr *instr, ir_instr *const *tangents, ir_instr *mean) {
+  if (ir_is_corner_mark(instr)) return through_fabs(b, tangents[0], tangents[1]);
+  ir_op op = operation_of(instr);
+  bool is_extreme = op == IR_FMIN || op == IR_FMAX;
+  if (!is_extreme && op != IR_FABS && op != IR_COPYSIGN) return mean;
+  ir_instr *sided = op == IR_FABS ? ir_unary(b, op, tangents[0])
+                                  : ir_binary(b, op, tangents[0], is_extreme ? tangents[1] : instr->args[1]);
+  ir_instr *corner = is_extreme ? instr->args[1] : number(b, instr, 0);
+  return ir_select(b, ir_binary(b, IR_FEQ, instr->args[0], corner), sided, mean);
 }
 
 static ir_instr *call_rule(ir_builder *b, const ir_instr *instr, const ir_rule *rule,
@@ -142,6 +166,7 @@ static ir_instr *math_partial(ir_builder *b, const ir_instr *instr, ir_instr *co
 ir_instr *ir_chain(ir_builder *b, const ir_instr *instr, ir_instr *const *operands, ir_instr *result,
                    uint32_t k, ir_instr *weight) {
   if (!ir_has_slope(instr, k)) return NULL;
+  if (ir_is_corner_mark(instr)) return number(b, instr, 0);
   ir_op op = operation_of(instr);
   switch (op) {
   case IR_FADD: return weight;

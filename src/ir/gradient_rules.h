@@ -29,6 +29,14 @@ uint32_t ir_chain_reads(const ir_instr *instr, uint32_t k);
 ir_instr *ir_chain(ir_builder *b, const ir_instr *instr, ir_instr *const *operands, ir_instr *result,
                    uint32_t k, ir_instr *weight);
 
+// Whether it is what ir_chain() leaves at a corner, such as that of fabs() at zero.
+bool ir_is_corner_mark(const ir_instr *instr);
+
+// The tangent of `instr` on the side of its corner that its first two operands' `tangents` lead to. Away from
+// a corner it is `mean`, the chain rule's. Corners may cancel, as in fmax(x, 0) + log1p(exp(-fabs(x))): their
+// means then give the right slope, but the right curvature needs all of them on one side.
+ir_instr *ir_past_corner(ir_builder *b, const ir_instr *instr, ir_instr *const *tangents, ir_instr *mean);
+
 // Gives compositions such as dbinom(y, n, plogis(eta), 1) a derivative of their own, where the chain rule's
 // factors would overflow or cancel. No value changes. It goes after inlining and cleaning, which make one
 // call the operand of the other, and before activity is found.

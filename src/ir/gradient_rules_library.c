@@ -49,6 +49,8 @@ static const ir_rule rules[] = {
     {"weft_r_modulo", "x y", IR_RULES_MATHS, "fmod"},
     {"weft_r_tanpi", "x", IR_RULES_MATHS, "tanpi"},
     {"weft_r_gamma", "x", IR_RULES_GAMMA, "tgamma"},
+    MATHS("weft_r_min", "x y"),
+    MATHS("weft_r_max", "x y"),
     MATHS("weft_r_is_nan", ""),
     MATHS("weft_r_quotient", ""),
     MATHS("weft_r_round", ""),
@@ -90,6 +92,7 @@ static const ir_rule rules[] = {
 
     // Of the rules themselves.
     MATHS("weft_product", "x y"),
+    MATHS("weft_corner", "gap weight"),
     MATHS("weft_logistic", "x"),
     MATHS("weft_softplus", "x"),
     MATHS("weft_sloped_like", "_ model"),

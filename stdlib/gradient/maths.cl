@@ -72,5 +72,8 @@ T weft_logistic_in_x(T x, T result) { return result * weft_logistic(-x); }
 T weft_softplus(T x) { return fmax(x, 0) + log1p(exp(-fabs(x))); }
 T weft_softplus_in_x(T x) { return weft_logistic(x); }
 
+// A mark for second derivatives: see ir_past_corner().
+T weft_corner(T gap, T weight) { return 0; }
+
 // The value, with the derivatives of the model.
 T weft_sloped_like(T value, T model) { return value; }

@@ -28,6 +28,16 @@ static void a_corner_has_the_mean_of_its_sides(void **state) {
   assert_gradient(&points[1], 5, 0, 0);
 }
 
+static void corners_that_cancel_keep_their_curvature(void **state) {
+  (void)state;
+  const derivatives *point =
+      at_points("fmax(a, b) + log1p(exp(-fabs(b - a))) + fabs(c) * copysign(c, -1.0)", "1 1 0");
+  assert_gradient(point, 0.5, 0.5, 0);
+  const double expected[VARIABLES][VARIABLES] = {{0.25, -0.25, 0}, {-0.25, 0.25, 0}, {0, 0, -2}};
+  for (int k = 0; k < VARIABLES; k++)
+    for (int j = 0; j < VARIABLES; j++) assert_near(point->hessian[k][j], expected[k][j]);
+}
+
 static void steps_are_flat(void **state) {
   (void)state;
   assert_gradient(at_points("sign(a) + logb(b) + weft_r_sign(a) + weft_r_round(a, 2) + weft_r_signif(a, 2) +"
@@ -113,6 +123,7 @@ static void shapes_counts_and_rejection_draws_are_refused(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(a_corner_has_the_mean_of_its_sides),
+                                     cmocka_unit_test(corners_that_cancel_keep_their_curvature),
                                      cmocka_unit_test(steps_are_flat),
                                      cmocka_unit_test(a_branch_not_taken_leaks_nothing),
                                      cmocka_unit_test(a_value_that_is_nan_has_no_slope),

@@ -10,6 +10,10 @@ static inline bool weft_r_is_nan(double x) { return (x != x) & ((uint)as_ulong(x
 // Whether R takes it for no whole number. False for NaN and the infinities.
 static inline bool weft_r_is_fraction(double x) { return fabs(x - rint(x)) > 1e-9 * fmax(1.0, fabs(x)); }
 
+// Unlike fmin() and fmax(), they keep a NaN. Like them, they share the derivative at a tie.
+static inline double weft_r_min(double x, double y) { return (y < x) | (y != y) ? y : x; }
+static inline double weft_r_max(double x, double y) { return (y > x) | (y != y) ? y : x; }
+
 // Whether a sum, which wrapped, is outside R's integers.
 static inline bool weft_r_sum_overflows(int x, int y, int sum) {
   return (((x ^ sum) & (y ^ sum)) < 0) | (sum == INT_MIN);

@@ -40,7 +40,10 @@ static uint32_t draw(author *a) {
   return (a->state * 2685821657736338717U) >> 32;
 }
 
-static int below(author *a, int limit) { return (int)(draw(a) % (uint32_t)limit); }
+static int below(author *a, int limit) {
+  uint32_t bits = draw(a);
+  return limit > 1 ? (int)(bits % (uint32_t)limit) : 0;
+}
 
 static void declare(author *a, program_name name, const char *own) {
   if (!name.pattern) return;

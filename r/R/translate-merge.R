@@ -72,6 +72,17 @@ merge_leaves <- function(cx, pending, seen = list()) {
   leaves
 }
 
+# The distinct values that have reached a merge so far, whether or not the merges between have code.
+merge_origins <- function(merge) {
+  seen <- pending <- list(merge)
+  while (length(pending)) {
+    sources <- unique(do.call(c, lapply(pending, `[[`, "sources")))
+    pending <- all_but(sources, seen)
+    seen <- c(seen, pending)
+  }
+  Filter(function(x) x$kind != "merge", seen)
+}
+
 refuse_merge <- function(cx, merge, problem, instead) {
   cx$expression <- merge$expression
   subject <- if (is.null(merge$name)) "Its value" else sprintf("`%s`", merge$name)

@@ -31,7 +31,11 @@ label_arguments <- function(cx, fun, arguments) {
 
 # If the variable is an argument of the kernel that was taken to be read only, the translation starts again.
 note_write <- function(cx, name, x) {
-  is_copy <- !name %in% names(cx$frame$formals) && !is.null(cx$frame$variables[[name]])
+  bound <- cx$frame$variables[[name]]
+  is_copy <- !name %in% names(cx$frame$formals) && !is.null(bound)
+  # A loop that may assign the variable has put a merge in its place.
+  origins <- if (cx$kind == "kernel" && identical(bound$kind, "merge")) merge_origins(bound)
+  if (length(origins) == 1L) x <- origins[[1L]]
   if (!is.null(x$argument) && !is_copy && !is_reference(x) && !x$argument %in% cx$written) {
     stop(errorCondition("", argument = x$argument, class = "weft_new_write"))
   }

@@ -52,3 +52,18 @@ test_that("cat() shows values", {
   show <- weft_kernel(function(x) cat("100%", global_id(), x[1:2], x[1] > 0, "\n"))
   expect_output(show(c(0.5, 2), .range = 1, .device = "check"), "100% 1 0.5 2 TRUE", fixed = TRUE)
 })
+
+test_that("an argument that is written only inside loops is written", {
+  fill <- function(v, by) for (t in seq_along(v)) v[t] <- v[t] + by
+  bodies <- list(
+    function(out, a) for (t in 2:4) out[t] <- out[t - 1] * a,
+    function(out, a) for (r in 1:2) while (out[r] < 5) if (r > 0) out[r] <- out[r] + a,
+    function(out, a) fill(out, a),
+    function(out, a) {
+      for (t in 1:4) if (is.null(a)) out[t] <- 0
+      out[] <- 7
+    }
+  )
+  found <- lapply(bodies, function(f) weft_kernel(f)(rep(1, 4), 2, .range = 1, .device = "check"))
+  expect_identical(lapply(found, `[[`, "out"), list(c(1, 2, 4, 8), c(5, 5, 1, 1), rep(3, 4), rep(7, 4)))
+})

@@ -320,8 +320,8 @@ void reverse_unwind_loop(reverser *r, ir_builder *outer, const ir_instr *loop) {
     save_variables(note, outer, first);
     top = reverse_new_variable(outer, first, "checkpoint");
   }
-  // The turn that is not counted may have had a barrier.
-  if (plan->header && r->meets[loop->id]) ir_statement(outer, IR_BARRIER);
+  // A replay may leave out the loop's barriers, while other items still undo what followed the loop.
+  if (r->meets[loop->id]) ir_statement(outer, IR_BARRIER);
 
   ir_builder b = reverse_count(outer, zero, turns, ir_int(outer, turns->type, 1), &done);
   b.body->owner->parent->owner->unroll = top ? 1 : loop->unroll;

@@ -173,6 +173,10 @@ static const kernel_case group_cases[] = {
      "t[l] = s; for (int j = 0; j < n; j++) {" BARRIER "if (x[i + j] > 0) t[l] = a;" BARRIER
      "a = sin(t[3 - l] * a); } y[i] = a;",
      ""},
+    {"a tile overwritten after a loop with two exits",
+     "t[l] = a; for (int j = 0; j < n; j++) { if (x[j] > 2) break;" BARRIER "a = sin(a * t[j % 4]);" BARRIER
+     "} t[l] *= a; y[i] = t[l];",
+     ""},
     {"a tile read for a while",
      "t[l] = a;" BARRIER "for (int j = 0; j < l; j++) a += sin(a * t[j]);" BARRIER "t[l] = a;" BARRIER
      "y[i] = t[3 - l] * a;",

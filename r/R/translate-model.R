@@ -36,6 +36,9 @@ note_write <- function(cx, name, x) {
   # A loop that may assign the variable has put a merge in its place.
   origins <- if (cx$kind == "kernel" && identical(bound$kind, "merge")) merge_origins(bound)
   if (length(origins) == 1L) x <- origins[[1L]]
+  if (length(origins) > 1L && !is_copy && any(vapply(origins, function(origin) !is.null(origin$argument), NA))) {
+    refuse(cx, sprintf("`%s` is the kernel's argument on some paths only.", name), "Give the other value its own name.")
+  }
   if (!is.null(x$argument) && !is_copy && !is_reference(x) && !x$argument %in% cx$written) {
     stop(errorCondition("", argument = x$argument, class = "weft_new_write"))
   }

@@ -25,7 +25,9 @@ typedef double f64;
 #define THREAD_ID(axis) ((index)threadIdx.axis)
 #define THREAD_COUNT(axis) ((index)blockDim.axis)
 #define BLOCK_ID(axis) ((index)blockIdx.axis)
-#define BARRIER() __syncthreads()
+// __syncthreads() promises that a warp arrives as one, which a thread that faults and exits may break. With it,
+// ptxas 13.0 gave wrong numbers after a divergent loop that held a check.
+#define BARRIER() asm volatile("barrier.sync 0;" ::: "memory")
 #define FENCE() __threadfence()
 
 extern __shared__ __align__(16) char dynamic_local[];

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { ITEMS = 8, GROUP = 4, LENGTH = 32, SOURCE_BYTES = 4096 };
 
@@ -210,8 +211,7 @@ static void try_cases(weft_device *device, const kernel_case *cases, size_t coun
     y[i] = cos(2.3 * i + 0.1);
   }
   char source[SOURCE_BYTES];
-  trial t = {.modes = trial_is_wide() ? TRIAL_ALL : TRIAL_FIRST,
-             .source = source,
+  trial t = {.source = source,
              .active = "y,x,s",
              .range = range_1d(ITEMS, GROUP),
              TRIAL_ARGS(weft_arg_buffer(buffer_of(device, WEFT_F64, LENGTH, y)),
@@ -223,6 +223,8 @@ static void try_cases(weft_device *device, const kernel_case *cases, size_t coun
                    "%s\nkernel void k(global double *y, global const double *x, double s, int n) {\n"
                    "  int i = get_global_id(0), l = get_local_id(0); double a = x[i]; %s\n  %s\n}\n",
                    c->helpers, declarations, c->body);
+    unsigned modes = trial_is_wide() ? TRIAL_ALL : TRIAL_FIRST;
+    t.modes = strstr(c->name, "recursion") ? trial_modes_for_recursion(device, modes) : modes;
     if (trial_check(&t) == WEFT_OK) continue;
     print_error("%s: %s\n", c->name, weft_last_error());
     failures++;

@@ -84,7 +84,7 @@ static void helpers(void **state) {
 // Reverse mode copies the whole stack at each checkpoint, which is slow on `check`.
 static void recursion(void **state) {
   trial_skip_unless_thorough(*state);
-  try_in(*state, TRIAL_FIRST,
+  try_in(*state, trial_modes_for_recursion(*state, TRIAL_FIRST),
          "double power(double v, int p) { return p ? v * power(v, p - 1) : 1; }"
          "K { y[i] = power(x[i] * s, i % 4); }");
   try_in(*state, TRIAL_FORWARD,

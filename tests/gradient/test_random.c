@@ -217,8 +217,18 @@ static void fixed_seeds_pass(void **state) {
   ASSERT_OK(trial_tally_check(tally));
 }
 
+// With __syncthreads() for its barriers, this program had a wrong adjoint on CUDA.
+static void barriers_follow_a_divergent_loop(void **state) {
+  if (!device_is(*state, "cuda")) trial_skip_unless_thorough(*state);
+  attempt a = {.pool = test_memory(1, sizeof(arena)), .seed = 50051};
+  at_test_end(release_arena, a.pool);
+  ASSERT_OK(arena_run(a.pool, generate, &a));
+  ASSERT_OK(try_program(&a.program, a.seed, *state, TRIAL_FIRST, &(trial_tally){0}, &(bool){false}));
+}
+
 int main(void) {
-  const struct CMUnitTest fixed[] = {cmocka_unit_test(fixed_seeds_pass)};
+  const struct CMUnitTest fixed[] = {cmocka_unit_test(fixed_seeds_pass),
+                                     cmocka_unit_test(barriers_follow_a_divergent_loop)};
   const struct CMUnitTest chosen[] = {cmocka_unit_test(chosen_seeds_pass)};
   return settings_variable("WEFT_RANDOM_COUNT") ? RUN_ONCE(chosen) : RUN_ON_DEVICES(fixed);
 }

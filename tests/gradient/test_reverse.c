@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { ITEMS = 8, GROUP = 4, CELLS = 32 };
 
@@ -34,7 +35,8 @@ static weft_buffer *numbers(weft_device *device, size_t count, double phase) {
 static void try_each(weft_device *device, const char *const *bodies, size_t count) {
   trial_skip_unless_thorough(device);
   for (size_t k = 0; k < count; k++) {
-    trial t = {.modes = TRIAL_ALL,
+    bool recurses = strstr(bodies[k], "power(") != NULL;
+    trial t = {.modes = recurses ? trial_modes_for_recursion(device, TRIAL_ALL) : TRIAL_ALL,
                .source = source_of(bodies[k]),
                .active = "y,x,s",
                .range = range_1d(ITEMS, GROUP),

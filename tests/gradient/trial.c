@@ -288,6 +288,12 @@ unsigned trial_modes_on(const weft_device *device, unsigned modes, unsigned else
   return device_is(device, "check") || trial_is_wide() ? modes : elsewhere;
 }
 
+unsigned trial_modes_for_recursion(const weft_device *device, unsigned modes) {
+  if (weft_device_describe(device)->kind != WEFT_DEVICE_DISCRETE_GPU) return modes;
+  print_message("Forward mode alone: a GPU has no room for the checkpoints of a recursion's stack\n");
+  return TRIAL_FORWARD;
+}
+
 void trial_skip_unless_thorough(const weft_device *device) {
   if (trial_modes_on(device, TRIAL_ALL, 0)) return;
   print_message("Skipping: this device runs it only if WEFT_TEST_WIDE is 1\n");

@@ -58,6 +58,8 @@ weft_status trial_check(const trial *t);
 bool trial_is_wide(void);
 // `modes` on `check`, and everywhere in a wide run. Otherwise `elsewhere`, since compiling is slow.
 unsigned trial_modes_on(const weft_device *device, unsigned modes, unsigned elsewhere);
+// Those of `modes` in which the device can run a recursive kernel.
+unsigned trial_modes_for_recursion(const weft_device *device, unsigned modes);
 // Skips the test where that would give `elsewhere`.
 void trial_skip_unless_thorough(const weft_device *device);
 

@@ -67,3 +67,11 @@ test_that("an argument that is written only inside loops is written", {
   found <- lapply(bodies, function(f) weft_kernel(f)(rep(1, 4), 2, .range = 1, .device = "check"))
   expect_identical(lapply(found, `[[`, "out"), list(c(1, 2, 4, 8), c(5, 5, 1, 1), rep(3, 4), rep(7, 4)))
 })
+
+test_that("a write that would reach an argument on some paths only is refused", {
+  kernel <- weft_kernel(function(out, a) {
+    if (a > 5) out <- numeric(3)
+    out[global_id()] <- a
+  })
+  expect_error(kernel(numeric(3), 2, .range = 3), "on some paths only", class = "weft_error_unsupported")
+})

@@ -206,11 +206,30 @@ void c_print_statement(c_printer *p, const ir_instr *instr) {
   }
 }
 
+// Prefetches are spread over the body. In a burst they wait for one another, and then memory lies idle while
+// the arithmetic runs.
 void c_print_body(c_printer *p, const ir_body *body) {
+  uint64_t statements = 0, lines = 0, printed = 0, fetched = 0;
+  IR_EACH (instr, body) {
+    statements++;
+    lines += c_lines_to_prefetch(p, instr);
+  }
+  const ir_instr *load = body->first;
+  uint32_t line = 0;
   IR_EACH (instr, body) {
     if (instr->flags & IR_REGION)
       c_print_region(p, instr);
     else
       c_print_statement(p, instr);
+    printed++;
+    while (load != instr->next && fetched * statements < lines * printed) {
+      if (line < c_lines_to_prefetch(p, load)) {
+        c_print_prefetch(p, load, line++);
+        fetched++;
+      } else {
+        load = load->next;
+        line = 0;
+      }
+    }
   }
 }

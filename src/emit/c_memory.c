@@ -94,12 +94,17 @@ static const char *vector_place(c_printer *p, const ir_instr *instr, uint32_t si
 
 // Later turns of a chunked kernel read on from here. The hardware fetches ahead only while loads keep coming,
 // and follows only so many streams, such as the columns of a matrix.
-static void print_prefetches(c_printer *p, const ir_instr *load) {
-  if (!p->program->kernel->is_chunked || load->access.memory->space != IR_GLOBAL || !is_contiguous(p, load))
-    return;
-  for (uint32_t at = 0; at < p->gang * ir_cell_size(load->access.cell); at += CACHE_LINE_BYTES)
-    c_line(p, "__builtin_prefetch(%s + %u, 0, 2);", address(p, load, c_scalar(p, load->args[0])),
-           PREFETCH_BYTES + at);
+uint32_t c_lines_to_prefetch(const c_printer *p, const ir_instr *instr) {
+  if (!p->program->kernel->is_chunked || instr->op != IR_LOAD || !c_is_vector_code(p, p->function)) return 0;
+  const ir_access *access = &instr->access;
+  if (access->memory->space != IR_GLOBAL || access->is_volatile || !access->scale || !is_contiguous(p, instr))
+    return 0;
+  return (p->gang * ir_cell_size(access->cell) + CACHE_LINE_BYTES - 1) / CACHE_LINE_BYTES;
+}
+
+void c_print_prefetch(c_printer *p, const ir_instr *load, uint32_t line) {
+  c_line(p, "__builtin_prefetch(%s + %u, 0, 2);", address(p, load, c_scalar(p, load->args[0])),
+         PREFETCH_BYTES + line * CACHE_LINE_BYTES);
 }
 
 void c_print_access(c_printer *p, const ir_instr *instr) {
@@ -124,7 +129,6 @@ void c_print_access(c_printer *p, const ir_instr *instr) {
     print_lane_by_lane(p, instr);
     return;
   }
-  if (instr->op == IR_LOAD) print_prefetches(p, instr);
   C_EACH_REGISTER (r, p, size) {
     const char *place = vector_place(p, instr, size, r), *running = c_running(p, size, r);
     if (instr->op == IR_LOAD)

@@ -80,6 +80,9 @@ void c_end_lanes(c_printer *p, const ir_instr *instr);
 
 void c_print_value(c_printer *p, const ir_instr *instr);  // c_values.c: a pure operation.
 void c_print_access(c_printer *p, const ir_instr *instr); // c_memory.c
+// How many cache lines are worth fetching ahead for the instruction; and the fetch of one, anywhere after it.
+uint32_t c_lines_to_prefetch(const c_printer *p, const ir_instr *instr);
+void c_print_prefetch(c_printer *p, const ir_instr *load, uint32_t line);
 void c_print_check(c_printer *p, const ir_instr *instr);
 void c_print_variables(c_printer *p); // c_control.c
 void c_print_body(c_printer *p, const ir_body *body);

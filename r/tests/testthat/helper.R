@@ -1,6 +1,6 @@
 # Those in WEFT_TEST_DEVICES, else every device of the machine that has doubles. On CRAN, only weft's own.
 test_devices <- if (nzchar(Sys.getenv("WEFT_TEST_DEVICES"))) {
-  strsplit(Sys.getenv("WEFT_TEST_DEVICES"), "[, ]+")[[1]]
+  unname(vapply(strsplit(Sys.getenv("WEFT_TEST_DEVICES"), "[, ]+")[[1]], function(name) weft_device(name)$name, ""))
 } else if (identical(Sys.getenv("NOT_CRAN"), "true")) {
   with(weft_devices(), name[has_doubles])
 } else {

@@ -82,8 +82,8 @@ check_takes_parameters <- function(f, rank) {
 # ---- What an objective holds ----
 
 # Users' files hold this environment, and closures in it that name nothing of ours but call_objective(). It has no
-# reference to the user's function or variables. Raise the version when a field, or a function of <weft/internal/...>
-# that `source` may call, changes its meaning.
+# reference to the user's function or variables. `source` calls functions of <weft/internal/...>, which must
+# therefore keep their names and meanings. A change to a field takes a new version, and a reader for the old one.
 objective_version <- 1L
 
 objective_state <- function(compiled, start, range) {
@@ -211,8 +211,8 @@ objective_hessian <- function(state, found) {
 
 call_objective <- function(par, part) {
   state <- parent.env(parent.frame())
-  if (state$version != objective_version) {
-    stop_weft("This objective was saved by another version of weft. Make it again.", "unsupported")
+  if (state$version > objective_version) {
+    stop_weft("This objective was saved by a newer version of weft. Update the package.", "unsupported")
   }
   point <- point_given(par, state$start)
   found <- state$last

@@ -175,7 +175,15 @@ test_that("an objective can be saved, with its data and without its scope", {
 
   newer <- unserialize(bytes)
   environment(newer$fn)$version <- 2L
-  expect_error(newer$gr(1:2), "another version", class = "weft_error_unsupported")
+  expect_error(newer$gr(1:2), "newer version", class = "weft_error_unsupported")
+})
+
+# This file is never made again: users have others like it.
+test_that("a saved objective of format 1 runs", {
+  old <- readRDS(test_path("saved", "objective-1.rds")) # The Poisson likelihood of 2, 0 and 7, by its log mean.
+  expect_equal(old$fn(1), -sum(dpois(c(2, 0, 7), exp(1), log = TRUE)))
+  expect_equal(old$gr(1), c(log_mean = 3 * exp(1) - 9))
+  expect_equal(c(old$he(1)), 3 * exp(1))
 })
 
 test_that("an objective prints its size, device and starting values", {

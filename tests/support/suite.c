@@ -13,10 +13,11 @@ const char *__lsan_default_suppressions(void) {
 }
 const char *__lsan_default_options(void) { return "print_suppressions=0"; }
 // LLVM allocates so much that ASan's defaults double the time of each of PoCL's builds. Some tests ask for
-// more memory than there is.
+// more memory than there is. ASan may misjudge a loaded library's thread-local block, and crash on it at
+// exit.
 const char *__asan_default_options(void) {
   return "quarantine_size_mb=16:malloc_context_size=8:allocator_release_to_os_interval_ms=-1:"
-         "allocator_may_return_null=1";
+         "allocator_may_return_null=1:intercept_tls_get_addr=0";
 }
 
 typedef struct chore {

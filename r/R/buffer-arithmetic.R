@@ -21,7 +21,7 @@
 #' | Operand | Counts as | A result of that type |
 #' |---|---|---|
 #' | `f64`, `f32` | double | `f64` |
-#' | `i32`, `i16`, `i8`, `u16`, `u8` | integer | `i32` of the subclass `weft_integer`, whose `NA` reads with no warning |
+#' | `i32`, `i16`, `i8`, `u16`, `u8` | integer | `i32` of the subclass `weft_integer`, whose `NA` reads silently |
 #' | `bool` | logical | `i32` of the subclass `weft_logical`, which reads as logical and can hold `NA` |
 #' | `i64`, `u64`, `u32` | integer64 | None: arithmetic is an error. Summaries and tests read the buffer. |
 #'

@@ -25,7 +25,7 @@ The other operand may be an R vector, or a buffer on the same device. Each opera
 A result has R's type, whatever the operands' dtypes and subclasses.\tabular{lll}{
    Operand \tab Counts as \tab A result of that type \cr
    \code{f64}, \code{f32} \tab double \tab \code{f64} \cr
-   \code{i32}, \code{i16}, \code{i8}, \code{u16}, \code{u8} \tab integer \tab \code{i32} of the subclass \code{weft_integer}, whose \code{NA} reads with no warning \cr
+   \code{i32}, \code{i16}, \code{i8}, \code{u16}, \code{u8} \tab integer \tab \code{i32} of the subclass \code{weft_integer}, whose \code{NA} reads silently \cr
    \code{bool} \tab logical \tab \code{i32} of the subclass \code{weft_logical}, which reads as logical and can hold \code{NA} \cr
    \code{i64}, \code{u64}, \code{u32} \tab integer64 \tab None: arithmetic is an error. Summaries and tests read the buffer. \cr
 }

@@ -64,6 +64,7 @@ static const char help[] =
     "  --ragged                allow a range that the group size does not divide\n"
     "  --reverse=KERNEL:x,y    add KERNEL_reverse, whose further parameters d_x and d_y hold adjoints\n"
     "  --forward=KERNEL:x,y    add KERNEL_forward, whose further parameters d_x and d_y hold tangents\n"
+    "  --without=NAME,...      switch these optimisations off, or `all`\n"
     "  -w, -Werror, -cl-*      OpenCL's build options\n"
     "\n"
     "The exit status is 0, 1 for a failure, or 2 for wrong usage.\n"

@@ -63,7 +63,7 @@ static bool is_compile_option(const char *word) {
   return starts_with(word, "-D") || starts_with(word, "-I") || starts_with(word, "-cl-") ||
          starts_with(word, "--library=") || starts_with(word, "--forward=") ||
          starts_with(word, "--reverse=") || equals(word, "--unchecked") || equals(word, "--ragged") ||
-         equals(word, "-w") || equals(word, "-Werror");
+         starts_with(word, "--without=") || equals(word, "-w") || equals(word, "-Werror");
 }
 
 static bool take_compile_option(parser *in, const char *word) {

@@ -1,4 +1,5 @@
 #include "front/compiler.h"
+#include "ir/optimisations.h"
 
 #include <string.h>
 
@@ -31,6 +32,8 @@ static void set_flag(compiler *c, const char *word) {
     c->module->unchecked = true;
   else if (strcmp(word, "--ragged") == 0)
     c->module->ragged = true;
+  else if (strncmp(word, "--without=", 10) == 0)
+    ir_switch_off(c->module, word + 10, c->warnings);
   else if (strcmp(word, "-w") == 0)
     c->options.no_warnings = true;
   else if (strcmp(word, "-Werror") == 0)
@@ -42,8 +45,8 @@ static void set_flag(compiler *c, const char *word) {
   else if (strncmp(word, "-cl-", 4) != 0 || strpbrk(word, " \t")) // The rest permit, and never require.
     arena_fail(c->scratch, WEFT_ERROR_ARGUMENT,
                "unknown option `%s`; the options are -DNAME=VALUE, -UNAME, -IDIR, -w, -Werror, --unchecked, "
-               "--ragged, --library=DIR, --forward=KERNEL:NAMES, --reverse=KERNEL:NAMES and -cl-*, each a "
-               "string of its own",
+               "--ragged, --library=DIR, --forward=KERNEL:NAMES, --reverse=KERNEL:NAMES, --without=NAMES and "
+               "-cl-*, each a string of its own",
                word);
 }
 

@@ -260,6 +260,7 @@ typedef struct ir_module {
   bool unchecked;     // --unchecked
   bool awaits_checks; // While it is lowered: a load may yet turn out to fault, even if its value is unused.
   bool ragged;        // --ragged
+  uint64_t without;   // --without: see optimisations.h.
 
   // Compiles every function of a file of stdlib/gradient/ for a type, into another module of the pool.
   const struct ir_module *(*compile_rules)(arena *pool, const char *path, ir_type type);

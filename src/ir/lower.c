@@ -16,7 +16,7 @@ void ir_clean(ir_program *program, ir_function *function) {
   ir_module *module = program->module;
   bool changed = true;
   for (int round = 0; changed && round < MOST_ROUNDS; round++) {
-    changed = round > 0 && ir_form_selects(module, function);
+    changed = round > 0 && ir_optimises(module, IR_OPT_SELECTS) && ir_form_selects(module, function);
     changed |= ir_simplify(program, function);
     changed |= ir_tidy_control(module, function);
     changed |= ir_remove_dead_code(module, function) || round == 0;
@@ -24,10 +24,11 @@ void ir_clean(ir_program *program, ir_function *function) {
 }
 
 void ir_optimise(ir_program *program, ir_function *function) {
+  ir_module *module = program->module;
   ir_clean(program, function);
   for (int round = 0; round < MOST_ROUNDS; round++) {
-    bool changed = ir_promote_memories(program->module, function);
-    changed |= ir_unroll_loops(program->module, function);
+    bool changed = ir_optimises(module, IR_OPT_PROMOTION) && ir_promote_memories(module, function);
+    changed |= ir_optimises(module, IR_OPT_UNROLLING) && ir_unroll_loops(module, function);
     if (!changed) break;
     ir_clean(program, function);
   }
@@ -65,6 +66,7 @@ static ir_program *copy_kernel(arena *pool, const ir_module *module, const ir_ke
   ir_module *copy = program->module = ir_new_module(pool);
   copy->unchecked = module->unchecked;
   copy->ragged = module->ragged;
+  copy->without = module->without;
   for (size_t k = 0; k < module->formats.count; k++) LIST_PUSH(pool, copy->formats, module->formats.items[k]);
 
   program->kernel = arena_copy(pool, kernel, sizeof *kernel);
@@ -109,9 +111,9 @@ static void make_safe(ir_program *program, ir_function *function) {
   ir_clean(program, function);
   if (!module->unchecked) ir_check_accesses(module, function);
   ir_clean(program, function);
-  ir_apply_ranges(program, function);
+  if (ir_optimises(module, IR_OPT_RANGES)) ir_apply_ranges(program, function);
   ir_clean(program, function);
-  ir_hoist_checks(module, function);
+  if (ir_optimises(module, IR_OPT_HOISTING)) ir_hoist_checks(module, function);
 }
 
 void ir_list_contents(ir_program *program) {

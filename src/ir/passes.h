@@ -5,6 +5,7 @@
 
 #include "ir/build.h"
 #include "ir/lower.h"
+#include "ir/optimisations.h"
 
 // The first half of ir_lower(). Accesses are direct and checked; maths, printing and groups are as they were.
 ir_program *ir_lower_to_memories(arena *pool, const ir_module *module, const ir_kernel *kernel,

@@ -4,6 +4,7 @@
 #include "library/select.h"
 #include "runtime/accumulate.h"
 #include "runtime/module_format.h"
+#include "runtime/settings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -104,7 +105,9 @@ static void compile(void *context) {
                                          : copy_input(pool, &job->input, &warnings);
   module->sources = sources;
 
-  module->ir = front_compile_sources(pool, sources, &warnings);
+  ir_module *ir = front_compile_sources(pool, sources, &warnings);
+  ir_switch_off(ir, settings_without(), &warnings);
+  module->ir = ir;
   size_t count = module->ir->kernels.count;
   const char **names = ARENA_ARRAY(pool, const char *, count);
   module->kernels = ARENA_ARRAY(pool, weft_kernel, count);

@@ -98,3 +98,13 @@ weft_status settings_isa(c_isa *out) {
   }
   return fail(WEFT_ERROR_ARGUMENT, "WEFT_ISA must be baseline, avx2 or avx512, not `%s`", stated);
 }
+
+const char *settings_without(void) {
+  const char *list = settings_variable("WEFT_WITHOUT");
+  return list ? list : "";
+}
+
+bool settings_optimises(ir_optimisation which) {
+  const char *unknown = NULL; // Each module warns of it.
+  return !(ir_named_optimisations(settings_without(), &unknown) >> which & 1);
+}

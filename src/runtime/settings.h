@@ -3,6 +3,7 @@
 #define WEFT_RUNTIME_SETTINGS_H
 
 #include "emit/c.h"
+#include "ir/optimisations.h"
 
 // NULL if the variable is unset or empty.
 const char *settings_variable(const char *name);
@@ -19,5 +20,9 @@ weft_status settings_threads(int *out);
 // The best that the processor has, or that of WEFT_ISA. Fails if that is unknown or more than it has.
 weft_status settings_isa(c_isa *out);
 extern const char *const settings_isa_names[];
+
+// WEFT_WITHOUT, which may be empty, and whether it leaves this optimisation on.
+const char *settings_without(void);
+bool settings_optimises(ir_optimisation which);
 
 #endif

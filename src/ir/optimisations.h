@@ -1,0 +1,43 @@
+// The optimisations that `--without=NAME,NAME` and WEFT_WITHOUT switch off. None changes a result.
+#ifndef WEFT_IR_OPTIMISATIONS_H
+#define WEFT_IR_OPTIMISATIONS_H
+
+#include "base/text.h"
+#include "ir/ir.h"
+
+// clang-format off
+#define IR_OPTIMISATIONS(X) \
+  /* Every target. */ \
+  X(SELECTS, "selects", "short branches become selects") \
+  X(UNROLLING, "unrolling", "short counted loops are unrolled") \
+  X(PROMOTION, "promotion", "private arrays with constant indices become variables") \
+  X(RANGES, "ranges", "intervals decide comparisons and checks") \
+  X(HOISTING, "hoisting", "a counted loop's checks are made once, ahead of it") \
+  /* Maths on cpu. */ \
+  /* Memory on cpu. */ \
+  /* Control flow on cpu. */ \
+  /* GPUs. */ \
+  /* The runtime, which only WEFT_WITHOUT reaches. */ \
+  /* The end of the list. */
+// clang-format on
+
+typedef enum {
+#define X(id, name, effect) IR_OPT_##id,
+  IR_OPTIMISATIONS(X)
+#undef X
+      IR_OPT_COUNT
+} ir_optimisation;
+
+static inline bool ir_optimises(const ir_module *module, ir_optimisation which) {
+  return !(module->without >> which & 1);
+}
+
+// A bit for each optimisation that the list names, between commas; `all` names them all. If some name is none
+// of them, *unknown is set to its place in the list.
+uint64_t ir_named_optimisations(const char *list, const char **unknown);
+
+// Switches them off in the module. An unknown name gives only a warning, so that a program or a saved module
+// outlives the optimisations that it names.
+void ir_switch_off(ir_module *module, const char *list, text *warnings);
+
+#endif

@@ -48,6 +48,7 @@ static case_argument parse_argument(const reader *r, char *field) {
     char *at = field + 3;
     if (*at == '[') argument.count = strtoull(at + 1, &at, 10);
     if (*at != (argument.count ? ']' : '=')) break;
+    if (argument.count && (at[1] == '<' || at[1] == '/')) argument.form = *++at;
     argument.value = strtod(at + 1, &at);
     if (!*at) return argument;
   }
@@ -101,13 +102,33 @@ static double draw(uint64_t *state, int bits) {
   return (double)(int64_t)(*state >> (64 - bits)) / (double)((int64_t)1 << bits);
 }
 
+static void set_element(weft_dtype dtype, void *data, size_t i, double value) {
+  if (dtype == WEFT_I32) ((int32_t *)data)[i] = (int32_t)value;
+  if (dtype == WEFT_F32) ((float *)data)[i] = (float)value;
+  if (dtype == WEFT_F64) ((double *)data)[i] = value;
+}
+
+static void rise(const case_argument *argument, uint64_t seed, void *data) {
+  double total = 0, sum = 0;
+  uint64_t ahead = seed;
+  for (size_t i = 1; i < argument->count; i++) total += draw(&ahead, 53);
+  for (size_t i = 0; i < argument->count; i++) {
+    set_element(argument->dtype, data, i, i ? sum / total * argument->value : 0);
+    sum += draw(&seed, 53);
+  }
+}
+
 void *case_make_data(const case_argument *argument, uint64_t seed) {
   void *data = malloc(case_data_bytes(argument));
-  double spread = argument->count ? 1 : 0;
-  for (size_t i = 0; data && (i == 0 || i < argument->count); i++) {
-    if (argument->dtype == WEFT_I32) ((int32_t *)data)[i] = (int32_t)argument->value;
-    if (argument->dtype == WEFT_F32) ((float *)data)[i] = (float)(argument->value + spread * draw(&seed, 24));
-    if (argument->dtype == WEFT_F64) ((double *)data)[i] = argument->value + spread * draw(&seed, 53);
+  if (!data) return NULL;
+  if (argument->form == '/') {
+    rise(argument, seed, data);
+    return data;
   }
+  double least = argument->value, spread = argument->count && argument->dtype != WEFT_I32;
+  if (argument->form == '<') least = 0, spread = argument->value;
+  int bits = argument->dtype == WEFT_F32 ? 24 : 53;
+  for (size_t i = 0; i == 0 || i < argument->count; i++)
+    set_element(argument->dtype, data, i, least + spread * draw(&seed, bits));
   return data;
 }

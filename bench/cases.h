@@ -1,7 +1,8 @@
 // The benchmark's cases. A table has a heading, then a row for each kernel, with tabs between its columns:
 //   kernel  cpu_range  gpu_range  group  cpu_args  gpu_args
 // A range or group is `1024` or `1024x768`, and a group may be `auto`. Of the arguments, `f64[100]+0.5` is
-// 100 uniform draws moved by 0.5, `i32[100]` is zeros, and `f32=2` is a scalar.
+// 100 uniform draws moved by 0.5, `i32[100]` is zeros, and `f32=2` is a scalar. `i32[100]<7` is
+// draws below 7, and `i32[100]/7` rises from 0 to 7 by random steps.
 #ifndef WEFT_BENCH_CASES_H
 #define WEFT_BENCH_CASES_H
 
@@ -12,7 +13,8 @@ enum { CASE_MAX_ARGUMENTS = 16 };
 typedef struct {
   weft_dtype dtype; // WEFT_I32, WEFT_F32 or WEFT_F64.
   size_t count;     // 0 for a scalar.
-  double value;     // The scalar, or what the draws are moved by.
+  char form;        // '<', '/', or 0 for the others.
+  double value;     // The number that ends the field.
 } case_argument;
 
 typedef struct {

@@ -22,9 +22,9 @@ static void each_shared_optimisation_has_a_part(void **state) {
 
 static void the_variable_applies_to_every_module(void **state) {
   (void)state;
-  test_variable("WEFT_WITHOUT", "ranges,unrolling");
+  test_variable("WEFT_WITHOUT", "selects,unrolling");
   assert_false(optimisation_fires("unrolling", source, NULL, "c"));
-  assert_true(optimisation_fires("selects", source, NULL, "c"));
+  assert_true(optimisation_fires("hoisting", source, NULL, "c"));
 }
 
 static void an_unknown_name_warns_and_lists_the_known(void **state) {

@@ -1,3 +1,10 @@
 include(trial.cmake)
+add_library(weft_timing STATIC record.c timing.c)
+target_link_libraries(weft_timing PUBLIC weft_trial)
+
 add_executable(weft_bench main.c)
-target_link_libraries(weft_bench PRIVATE weft_trial)
+target_link_libraries(weft_bench PRIVATE weft_timing)
+foreach(name IN ITEMS)
+  add_executable(weft_${name} ${name}.c)
+  target_link_libraries(weft_${name} PRIVATE weft_timing)
+endforeach()

@@ -2,6 +2,7 @@
 #include "cases.h"
 
 #include "base/file.h"
+#include "parallel.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -63,6 +64,7 @@ static bench_case parse_row(const reader *r, char *row) {
     if (!columns[i]) refuse(r, "followed by five columns", row);
   }
   bench_case parsed = {.name = columns[NAME]};
+  parsed.rounding_decides = !strcmp(parsed.name, "escape");
   parsed.source = read_text(r, arena_format(r->pool, "%s/%s.cl", BENCH_KERNELS, parsed.name));
   parsed.range.rank = parse_sizes(r, columns[r->gpu_sizes ? GPU_RANGE : CPU_RANGE], parsed.range.size);
   if (strcmp(columns[GROUP], "auto") != 0 &&
@@ -96,9 +98,21 @@ size_t case_data_bytes(const case_argument *argument) {
   return (argument->count ? argument->count : 1) * weft_dtype_size(argument->dtype);
 }
 
-// The high bits of a linear congruential generator, with the multiplier of Knuth's MMIX.
+// A linear congruential generator, with the constants of Knuth's MMIX.
+static const uint64_t multiplier = 6364136223846793005U, increment = 1442695040888963407U;
+
+// The state after `count` draws, by repeated squaring.
+static uint64_t skip_draws(uint64_t state, size_t count) {
+  for (uint64_t times = multiplier, plus = increment; count; count /= 2) {
+    if (count % 2) state = state * times + plus;
+    plus *= times + 1;
+    times *= times;
+  }
+  return state;
+}
+
 static double draw(uint64_t *state, int bits) {
-  *state = *state * 6364136223846793005U + 1442695040888963407U;
+  *state = *state * multiplier + increment;
   return (double)(int64_t)(*state >> (64 - bits)) / (double)((int64_t)1 << bits);
 }
 
@@ -109,7 +123,8 @@ static void set_element(weft_dtype dtype, void *data, size_t i, double value) {
 }
 
 static void rise(const case_argument *argument, uint64_t seed, void *data) {
-  double total = 0, sum = 0;
+  double total = 0;
+  double sum = 0;
   uint64_t ahead = seed;
   for (size_t i = 1; i < argument->count; i++) total += draw(&ahead, 53);
   for (size_t i = 0; i < argument->count; i++) {
@@ -118,17 +133,30 @@ static void rise(const case_argument *argument, uint64_t seed, void *data) {
   }
 }
 
+typedef struct {
+  const case_argument *argument;
+  uint64_t seed;
+  void *data;
+} filling;
+
+static void fill_block(void *context, size_t first, size_t end) {
+  const filling *f = context;
+  weft_dtype dtype = f->argument->dtype;
+  bool is_below = f->argument->form == '<';
+  double least = is_below ? 0 : f->argument->value;
+  double spread = is_below ? f->argument->value : f->argument->count && dtype != WEFT_I32;
+  uint64_t state = skip_draws(f->seed, first);
+  for (size_t i = first; i < end; i++)
+    set_element(dtype, f->data, i,
+                least + spread * (dtype == WEFT_F32 ? draw(&state, 24) : draw(&state, 53)));
+}
+
 void *case_make_data(const case_argument *argument, uint64_t seed) {
-  void *data = malloc(case_data_bytes(argument));
-  if (!data) return NULL;
-  if (argument->form == '/') {
-    rise(argument, seed, data);
-    return data;
-  }
-  double least = argument->value, spread = argument->count && argument->dtype != WEFT_I32;
-  if (argument->form == '<') least = 0, spread = argument->value;
-  int bits = argument->dtype == WEFT_F32 ? 24 : 53;
-  for (size_t i = 0; i == 0 || i < argument->count; i++)
-    set_element(argument->dtype, data, i, least + spread * draw(&seed, bits));
-  return data;
+  filling f = {argument, seed, malloc(case_data_bytes(argument))};
+  if (!f.data) return NULL;
+  if (argument->form == '/')
+    rise(argument, seed, f.data);
+  else
+    in_parallel(argument->count ? argument->count : 1, fill_block, &f);
+  return f.data;
 }

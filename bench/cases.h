@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct {
   const char *name, *source;
+  bool rounding_decides; // Its integer results count the steps until a float passes a limit.
   weft_range range;
   size_t argument_count;
   case_argument arguments[CASE_MAX_ARGUMENTS];

@@ -1,30 +1,40 @@
-// One case, run on the peer and then on weft's devices from the same inputs.
+// One case, run on the peer and on weft's devices from the same inputs.
 #ifndef WEFT_BENCH_TRIAL_H
 #define WEFT_BENCH_TRIAL_H
 
 #include "cases.h"
 #include "peer/peer.h"
 
+enum { TRIAL_MAX_ENTRIES = 16 };
+
+// The case's kernel, compiled one way and bound to buffers on one device.
 typedef struct {
   const bench_case *of;
-  bool is_timed;
-  weft_kernel *kernels[2]; // With checks, and without.
+  weft_device *device;
+  weft_kernel *kernel;
+  weft_arg args[CASE_MAX_ARGUMENTS];
+} trial_entry;
+
+typedef struct {
+  const bench_case *of;
+  peer_kernel *peer;
   void *inputs[CASE_MAX_ARGUMENTS];
   void *expected[CASE_MAX_ARGUMENTS]; // The peer's results, for the buffers that the kernel writes.
   void *scratch;
+  size_t entry_count;
+  trial_entry entries[TRIAL_MAX_ENTRIES];
 } trial;
 
-// A time is that of one launch and its wait: the median of five, after the launch whose results are compared.
-// Unless `is_timed`, only that launch is made. End the trial even if it could not be started.
-weft_status trial_start(trial *t, const bench_case *of, bool is_timed, peer_device *peer,
-                        double *peer_seconds);
-// WEFT_ERROR_FAULT, saying where, if the results are not the peer's.
-weft_status trial_run(trial *t, weft_device *device, bool unchecked, double *seconds);
+// Makes the data, and launches the peer once. With a NULL peer, no results are compared. End the trial even
+// if it could not be started.
+weft_status trial_start(trial *t, const bench_case *of, peer_device *peer);
+// Adds an entry, and launches it once. WEFT_ERROR_FAULT, saying where, if its results are not the peer's.
+// Entries in a row on one device share their buffers, so that the place of the pages favours none.
+weft_status trial_enter(trial *t, weft_device *device, const char *const *options);
 void trial_end(trial *t);
 
-// Floats agree to rounding, relative to their own size or to that of their neighbours, since sums cancel. A
-// few integers in a thousand may differ, since a count that depends on rounding differs between any two
-// compilers.
-weft_status results_agree(weft_dtype dtype, const void *found, const void *expected, size_t count);
+// Each launches again, and waits. They take a trial and a trial_entry.
+weft_status trial_launch_peer(void *context);
+weft_status trial_launch_entry(void *context);
 
 #endif

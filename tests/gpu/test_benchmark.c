@@ -1,4 +1,5 @@
 // The benchmark's kernels at small sizes, against the peer.
+#include "agree.h"
 #include "gpu/sources.h"
 #include "trial.h"
 
@@ -19,9 +20,9 @@ static void kernels_agree_with_the_peer(void **state) {
   for (size_t i = 0; i < cases.count; i++) {
     trial *t = test_memory(1, sizeof *t);
     at_test_end(end_trial, t);
-    weft_status status = trial_start(t, &cases.items[i], false, peer, NULL);
-    if (status == WEFT_OK) status = trial_run(t, *state, false, NULL);
-    if (status == WEFT_OK && is_gpu) status = trial_run(t, *state, true, NULL);
+    weft_status status = trial_start(t, &cases.items[i], peer);
+    if (status == WEFT_OK) status = trial_enter(t, *state, NULL);
+    if (status == WEFT_OK && is_gpu) status = trial_enter(t, *state, (const char *[]){"--unchecked", NULL});
     if (status != WEFT_OK) fail_msg("%s: %s", cases.items[i].name, weft_last_error());
   }
 }
@@ -29,12 +30,18 @@ static void kernels_agree_with_the_peer(void **state) {
 static void wrong_results_are_noticed(void **state) {
   (void)state;
   const double right[] = {1, 0, -3};
-  ASSERT_OK(results_agree(WEFT_F64, (double[]){1 + 1e-15, 1e-15, -3}, right, 3));
-  ASSERT_FAILS(results_agree(WEFT_F64, (double[]){1, 1e-9, -3}, right, 3), WEFT_ERROR_FAULT, "element 1");
-  ASSERT_FAILS(results_agree(WEFT_F64, (double[]){1, 0, NAN}, right, 3), WEFT_ERROR_FAULT, "element 2");
-  ASSERT_FAILS(results_agree(WEFT_F32, (float[]){1.001F}, (float[]){1}, 1), WEFT_ERROR_FAULT, "element 0");
-  ASSERT_FAILS(results_agree(WEFT_I32, (int32_t[256]){1}, (int32_t[256]){0}, 256), WEFT_ERROR_FAULT,
-               "1 of 256");
+  ASSERT_OK(results_agree(WEFT_F64, (double[]){1 + 1e-15, 1e-15, -3}, right, 3, false));
+  ASSERT_FAILS(results_agree(WEFT_F64, (double[]){1, 1e-9, -3}, right, 3, false), WEFT_ERROR_FAULT,
+               "element 1");
+  ASSERT_FAILS(results_agree(WEFT_F64, (double[]){1, 0, NAN}, right, 3, false), WEFT_ERROR_FAULT,
+               "element 2");
+  ASSERT_FAILS(results_agree(WEFT_F32, (float[]){1.001F}, (float[]){1}, 1, false), WEFT_ERROR_FAULT,
+               "element 0");
+  ASSERT_FAILS(results_agree(WEFT_I32, (int32_t[600]){1}, (int32_t[600]){0}, 600, false), WEFT_ERROR_FAULT,
+               "1 of 600");
+  ASSERT_OK(results_agree(WEFT_I32, (int32_t[600]){1}, (int32_t[600]){0}, 600, true));
+  ASSERT_FAILS(results_agree(WEFT_I32, (int32_t[600]){1, 1, 1}, (int32_t[600]){0}, 600, true),
+               WEFT_ERROR_FAULT, "3 of 600");
 }
 
 int main(void) {

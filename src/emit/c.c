@@ -17,17 +17,22 @@ static const struct {
     [C_ISA_AVX512] = {64, {"scalar", "registers", "bit_masks", "generic", "avx512", "entry"}},
 };
 
+// The source arrives optimised and in whole registers, so most of GCC's -O2 only costs time. The baseline
+// keeps it, for the prelude's loops over lanes. Without -fexpensive-optimizations there is no vzeroupper.
 const char *const *emit_c_flags(c_isa isa, bool is_clang) {
-#define COMMON                                                                                               \
-  "-O2", "-w", "-std=gnu11", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-math-errno"
-#define GCC COMMON, "-fno-tree-ter", "-ftrack-macro-expansion=0", "--param=ira-max-loops-num=10"
-#define CLANG COMMON, "-fbracket-depth=8192"
+#define COMMON "-w", "-std=gnu11", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-math-errno"
+#define GCC COMMON, "-fno-tree-ter", "-ftrack-macro-expansion=0", "-fira-region=one"
+#define LEAN_GCC                                                                                             \
+  GCC, "-O1", "-fexpensive-optimizations", "-fcaller-saves", "-freorder-blocks-algorithm=stc",               \
+      "-falign-loops", "-fno-tree-pta", "-fno-thread-jumps", "-fno-tree-dse", "-fno-dse", "-fno-ipa-modref", \
+      "-fno-ipa-pure-const"
+#define CLANG COMMON, "-O2", "-fbracket-depth=8192"
 #define AVX2 "-mavx2", "-mfma", "-mbmi", "-mtune=haswell"
 #define AVX512                                                                                               \
   "-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw", "-mfma", "-mbmi", "-mtune=skylake-avx512",          \
       "-mprefer-vector-width=512"
-  static const char *const flags[3][2][20] = {
-      {{GCC}, {CLANG}}, {{GCC, AVX2}, {CLANG, AVX2}}, {{GCC, AVX512}, {CLANG, AVX512}}};
+  static const char *const flags[3][2][32] = {
+      {{GCC, "-O2"}, {CLANG}}, {{LEAN_GCC, AVX2}, {CLANG, AVX2}}, {{LEAN_GCC, AVX512}, {CLANG, AVX512}}};
   return flags[isa][is_clang];
 }
 

@@ -10,11 +10,11 @@ static const uint64_t most_scratch_bytes = UINT64_C(1) << 31;
 
 static const struct {
   uint32_t register_bytes;
-  const char *preludes[6];
+  const char *preludes[8];
 } isas[] = {
-    [C_ISA_BASELINE] = {16, {"scalar", "registers", "vector_masks", "generic", "entry"}},
-    [C_ISA_AVX2] = {32, {"scalar", "registers", "vector_masks", "generic", "avx2", "entry"}},
-    [C_ISA_AVX512] = {64, {"scalar", "registers", "bit_masks", "generic", "avx512", "entry"}},
+    [C_ISA_BASELINE] = {16, {"scalar", "registers", "vector_masks", "generic", "maths", "entry"}},
+    [C_ISA_AVX2] = {32, {"scalar", "registers", "vector_masks", "generic", "avx2", "maths", "entry"}},
+    [C_ISA_AVX512] = {64, {"scalar", "registers", "bit_masks", "generic", "avx512", "maths", "entry"}},
 };
 
 // The source arrives optimised and in whole registers, so most of GCC's -O2 only costs time. The baseline
@@ -139,6 +139,7 @@ c_code emit_c(arena *pool, const ir_module *module, const ir_kernel *kernel, con
   bool runs_whole_groups = kernel->cooperates || spans_rows;
   ir_target target = {.find_maths = find_maths,
                       .has_fma = isa != C_ISA_BASELINE,
+                      .has_scaling = isa == C_ISA_AVX512,
                       .stack_bytes = IR_CPU_STACK_BYTES,
                       .runs_surplus_items = runs_whole_groups,
                       .stops_at_fault = true};

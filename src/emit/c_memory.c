@@ -1,5 +1,7 @@
 // Accesses and checks. Idle lanes never touch memory.
 #include "emit/c_printer.h"
+#include "ir/optimisations.h"
+#include "ir/passes.h"
 
 #include <inttypes.h>
 
@@ -76,10 +78,19 @@ static bool is_small_table(const ir_instr *instr) {
          access->scale == ir_cell_size(access->cell) && access->memory->size <= C_TABLE_BYTES;
 }
 
+// A lookup takes its index modulo the cells of C_TABLE_BYTES by itself.
+static const ir_instr *index_of(const c_printer *p, const ir_instr *instr) {
+  const ir_instr *index = instr->args[0];
+  if (!is_small_table(instr) || index->op != IR_AND || !ir_optimises(p->program->module, IR_OPT_LOOKUPS))
+    return index;
+  const ir_instr *mask = index->args[1];
+  return ir_is_constant(mask, C_TABLE_BYTES / instr->access.scale - 1) ? index->args[0] : index;
+}
+
 // The prelude's function for one register of the access, with its first arguments.
 static const char *vector_place(c_printer *p, const ir_instr *instr, uint32_t size, uint32_t r) {
   const ir_access *access = &instr->access;
-  const ir_instr *index = instr->args[0];
+  const ir_instr *index = index_of(p, instr);
   bool loads = instr->op == IR_LOAD, is_half = ir_type_size(index->type) < size;
   if (is_contiguous(p, instr))
     return C_TEXT(p, "v_%s_%s(%s + %u", loads ? "load" : "store", cell_types[access->cell],

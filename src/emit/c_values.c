@@ -1,6 +1,7 @@
 // Values and arithmetic. Operations that C does not spell alike for scalars and vectors are the prelude's
 // s_OP_TYPE and v_OP_TYPE; conversions name the type that they come from too.
 #include "emit/c_printer.h"
+#include "ir/optimisations.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -240,10 +241,32 @@ static const char *product_of_halves(c_printer *p, const ir_instr *instr, uint32
   return C_TEXT(p, "v_mul_halves(%s, %s)", c_vector(p, x, r), c_vector(p, y, r));
 }
 
+// v_lesser(a, b) is a < b ? a : b, so it gives b for NaN and for two zeros. v_greater() is its mirror.
+static const char *extreme(c_printer *p, const ir_instr *instr, uint32_t r) {
+  if (!ir_optimises(p->program->module, IR_OPT_EXTREMES)) return NULL;
+  const ir_instr *a = NULL, *b = NULL;
+  bool is_lesser = instr->op == IR_FMIN;
+  if (instr->op == IR_FMIN || instr->op == IR_FMAX) {
+    a = instr->args[0], b = instr->args[1];
+    if (b->op != IR_CONST || isnan(ir_float_value(b))) return NULL;
+  } else if (instr->op == IR_SELECT && instr->args[0]->op == IR_FLT) {
+    ir_instr *const *compared = instr->args[0]->args;
+    a = instr->args[1], b = instr->args[2];
+    is_lesser = compared[0] == a && compared[1] == b;
+    if (!is_lesser && (compared[0] != b || compared[1] != a)) return NULL;
+  } else {
+    return NULL;
+  }
+  return C_TEXT(p, "v_%s_%s(%s, %s)", is_lesser ? "lesser" : "greater", ir_type_name(instr->type),
+                c_vector(p, a, r), c_vector(p, b, r));
+}
+
 static const char *vector_value(c_printer *p, const ir_instr *instr, uint32_t r) {
   const char *type = ir_type_name(instr->type);
   const ir_instr *first = instr->args[0];
   uint32_t size = ir_type_size(instr->type), from = ir_type_size(first->type);
+  const char *chosen = extreme(p, instr, r);
+  if (chosen) return chosen;
   if (instr->op == IR_SELECT) {
     const char *x = c_vector(p, instr->args[1], r), *y = c_vector(p, instr->args[2], r);
     if (!c_shape(p, first).varies) return C_TEXT(p, "%s ? %s : %s", c_scalar(p, first), x, y);

@@ -165,6 +165,10 @@ static const builtin table[] = {
     SPECIAL("work_group_any", "ii", FOR_NOTHING, DO_VOTE, IR_SMAX),
     SPECIAL("work_group_all", "ii", FOR_NOTHING, DO_VOTE, IR_SMIN),
 
+    OPERATION("weft_scale", "TTT", FOR_FLOATS, IR_SCALE),
+    OPERATION("weft_exponent", "TT", FOR_FLOATS, IR_EXPONENT),
+    OPERATION("weft_significand", "TT", FOR_FLOATS, IR_SIGNIFICAND),
+
     SPECIAL("printf", NULL, FOR_NOTHING, DO_PRINT, 0),
     SPECIAL("weft_require", NULL, FOR_NOTHING, DO_REQUIRE, 0),
 };
@@ -232,14 +236,18 @@ static bool find_transfer(const char *rest, builtin_action action, builtin_call 
   return !*rest && (lanes > 1 || out->moves_halves);
 }
 
-static bool needs_header(const builtin *what) {
-  return what->action == DO_REQUIRE || (what->action == DO_ATOMIC && what->detail == IR_ACCUMULATE);
+static bool is_visible(const builtin *what, const name *called) {
+  if (what->action == DO_OPERATION && what->detail >= IR_SCALE && what->detail <= IR_SIGNIFICAND)
+    return called->is_primitive;
+  bool needs_header =
+      what->action == DO_REQUIRE || (what->action == DO_ATOMIC && what->detail == IR_ACCUMULATE);
+  return !needs_header || called->is_enabled;
 }
 
 bool builtin_find(const name *called, builtin_call *out) {
   const char *rest = called->text;
   *out = (builtin_call){.what.name = rest};
-  if (find_in_table("", rest, &out->what)) return !needs_header(&out->what) || called->is_enabled;
+  if (find_in_table("", rest, &out->what)) return is_visible(&out->what, called);
   if (skip(&rest, "native_") || skip(&rest, "half_"))
     return has_approximations(rest) && find_in_table("", rest, &out->what);
   if (skip(&rest, "atom_")) return find_in_table("atomic_", rest, &out->what);

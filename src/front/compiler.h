@@ -48,6 +48,7 @@ typedef struct {
   front_sources *sources;
   compile_options options;
   text *warnings;
+  bool is_own_maths; // The source is a file of stdlib/maths/.
   size_t warning_count, data_bytes, instruction_count;
   LIST(symbol *) needed;          // Functions that a kernel reaches, in the order in which they are lowered.
   LIST(struct library) libraries; // The files of stdlib/builtins/ that have been parsed.

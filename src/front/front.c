@@ -100,14 +100,14 @@ ir_module *front_compile(arena *pool, const front_input *input, text *warnings) 
 
 static void compile_maths(job *j) {
   compiler *c = &j->c;
-  c->module->unchecked = true;
+  c->module->unchecked = c->is_own_maths = true;
   const translation_unit *unit = parse_unit(c, pp_embedded_file(c, j->path), j->path, j->definitions);
   symbol *function = unit_function(unit, j->maths_name);
   if (function) j->found = need_function(c, function, function->where);
   lower_needed(c);
 }
 
-const ir_function *front_find_maths(arena *pool, ir_math math, ir_type result, bool has_fma,
+const ir_function *front_find_maths(arena *pool, ir_math math, ir_type result, const ir_target *target,
                                     const ir_module **module) {
   const char *called = ir_math_table[math].name;
   front_sources none = {0};
@@ -115,8 +115,9 @@ const ir_function *front_find_maths(arena *pool, ir_math math, ir_type result, b
            .work = compile_maths,
            .path = arena_format(pool, "maths/%s.cl", called),
            .maths_name = arena_format(pool, "weft_%s_%s", called, ir_type_name(result)),
-           .definitions = arena_format(pool, "#define WEFT_HAS_FMA %d\n#define WEFT_BITS %u", has_fma,
-                                       8 * ir_type_size(result))};
+           .definitions = arena_format(
+               pool, "#define WEFT_HAS_FMA %d\n#define WEFT_HAS_SCALING %d\n#define WEFT_BITS %u",
+               target->has_fma, target->has_scaling, 8 * ir_type_size(result))};
   if (!embedded_text(j.path)) return NULL;
   run(pool, &j);
   if (j.found) *module = j.c.module;

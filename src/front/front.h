@@ -29,8 +29,8 @@ typedef struct front_sources {
 // As front_compile(), and adds the files that it reads to `included`. The module refers to those.
 ir_module *front_compile_sources(arena *pool, front_sources *sources, text *warnings);
 
-// Compiles stdlib/maths/NAME.cl, with WEFT_HAS_FMA as 0 or 1 and WEFT_BITS as 32 or 64, and gives its
-// weft_NAME_f32 or weft_NAME_f64.
+// Compiles stdlib/maths/NAME.cl, with WEFT_HAS_FMA and WEFT_HAS_SCALING as 0 or 1 and WEFT_BITS as 32 or 64,
+// and gives its weft_NAME_f32 or weft_NAME_f64.
 ir_maths_finder front_find_maths;
 
 #endif

@@ -144,8 +144,10 @@ static void run_pragma(preprocessor *pp, const token_list *line) {
   if (has_word(line, 0, "unroll")) pp->pragmas.unroll = unroll_hint(pp, line);
   if (has_word(line, 0, "nounroll")) pp->pragmas.unroll = 1;
   if (has_word(line, 0, "once")) LIST_PUSH(pp->c->scratch, pp->once, current(pp)->lexer.file);
-  if (has_word(line, 0, "weft") && has_word(line, 1, "enable") && line->count == 3 && line->items[2].name)
+  if (has_word(line, 0, "weft") && has_word(line, 1, "enable") && line->count == 3 && line->items[2].name) {
     line->items[2].name->is_enabled = true;
+    line->items[2].name->is_primitive = pp->c->is_own_maths;
+  }
   if ((has_word(line, 0, "OPENCL") || has_word(line, 0, "STDC")) && has_word(line, 1, "FP_CONTRACT"))
     pp->pragmas.contract = read_switch(pp, line, "FP_CONTRACT");
   if (has_word(line, 0, "weft") && has_word(line, 1, "CHECKS"))

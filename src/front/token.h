@@ -38,7 +38,8 @@ typedef struct name {
   struct binding *ordinary, *tag;
   symbol *linked; // The function or program-scope variable, even if only a block has declared it.
   struct label *label;
-  bool is_enabled; // As one of weft's own built-in functions, by the header that documents it.
+  bool is_enabled;   // As one of weft's own built-in functions, by the header that documents it.
+  bool is_primitive; // The same for an operation that only stdlib/maths/ may use.
   struct name *next;
 } name;
 

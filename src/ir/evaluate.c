@@ -130,6 +130,16 @@ static double maths(ir_math math, double x, double y) {
   }
 }
 
+static double scaled(double x, double exponent) {
+  if (!isfinite(exponent)) return x * exp2(exponent);
+  return ldexp(x, (int)fmax(-4096, fmin(floor(exponent), 4096)));
+}
+
+static double significand_of(double x) {
+  int exponent = 0;
+  return x < 0 ? NAN : x == 0 || isinf(x) ? 1 : 2 * frexp(x, &exponent);
+}
+
 static uint64_t from_float(const ir_instr *instr, const uint64_t *operands) {
   ir_type type = instr->type, from = instr->args[0]->type;
   double x = as_float(from, operands[0]), y = instr->count > 1 ? as_float(from, operands[1]) : 0;
@@ -141,6 +151,9 @@ static uint64_t from_float(const ir_instr *instr, const uint64_t *operands) {
   case IR_CEIL: return float_bits(type, ceil(x));
   case IR_TRUNC: return float_bits(type, trunc(x));
   case IR_RINT: return float_bits(type, rint(x));
+  case IR_SCALE: return float_bits(type, scaled(x, y));
+  case IR_EXPONENT: return float_bits(type, logb(x));
+  case IR_SIGNIFICAND: return float_bits(type, significand_of(x));
   case IR_FMA:
   case IR_MAD: {
     double z = as_float(type, operands[2]);

@@ -33,18 +33,20 @@ bool ir_is_kernels_own(const ir_kernel *kernel, const ir_memory *memory);
 bool ir_sizes_memory(const ir_module *module, const ir_kernel *kernel, size_t parameter);
 
 // Finds weft's own version of a maths function, in a finished module of `pool`. NULL if there is none.
-typedef const ir_function *ir_maths_finder(arena *pool, ir_math math, ir_type type, bool has_fma,
+typedef struct ir_target ir_target;
+typedef const ir_function *ir_maths_finder(arena *pool, ir_math math, ir_type type, const ir_target *target,
                                            const ir_module **module);
 
-typedef struct {
+struct ir_target {
   ir_maths_finder *find_maths; // NULL leaves every IR_MATH to the emitter.
   bool has_fma;
+  bool has_scaling;        // IR_SCALE and its kin, and a lookup in a small table, are one instruction each.
   uint64_t stack_bytes;    // For each recursion of each item. 0 suits a GPU.
   bool runs_surplus_items; // A GPU starts whole groups, so the program must send surplus items home.
   // Whether one item can stop at a fault while its group goes on through barriers. If not, as in OpenCL,
   // IR_CHECK only records the fault, and the IR around it stops the item.
   bool stops_at_fault;
-} ir_target;
+};
 
 // A GPU sets its stack aside for every thread that it can hold.
 enum { IR_CPU_STACK_BYTES = 1 << 20, IR_GPU_STACK_BYTES = 16 * 1024 };

@@ -10,7 +10,7 @@ typedef struct {
 static ir_function *link_version(ir_program *program, const ir_target *target, ir_math math, ir_type type) {
   ir_module *module = program->module;
   const ir_module *library = NULL;
-  const ir_function *original = target->find_maths(module->pool, math, type, target->has_fma, &library);
+  const ir_function *original = target->find_maths(module->pool, math, type, target, &library);
   if (!original) return NULL;
   size_t first = module->functions.count;
   ir_function *copy = ir_import(module, library, original);

@@ -14,6 +14,8 @@
   X(RANGES, "ranges", "intervals decide comparisons and checks") \
   X(HOISTING, "hoisting", "a counted loop's checks are made once, ahead of it") \
   /* Maths on cpu. */ \
+  X(EXTREMES, "extremes", "a choice of the lesser or greater float is one instruction") \
+  X(LOOKUPS, "lookups", "an index into a table in registers is not masked twice") \
   /* Memory on cpu. */ \
   /* Control flow on cpu. */ \
   /* GPUs. */ \

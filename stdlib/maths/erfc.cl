@@ -22,9 +22,7 @@ static inline real erfc_scaled(real a) {
 
 real WEFT(erfc)(real x) {
   real a = fabs(x) > ERFC_VANISHES ? ERFC_VANISHES : fabs(x), exponent = -a * a;
-  real steps = exp_steps(exponent), k = steps - ROUNDER;
-  real r =
-      exponent - k * (LN2_LEAD / EXP_STEPS) - k * (LN2_REST / EXP_STEPS) + product_error(-a, a, exponent);
-  real tail = exp_finish(exponent, exp_power(steps), r + r * r * exp_series(r)) * erfc_scaled(a);
+  real steps = exp_steps(exponent), r = exp_remainder(exponent, steps) + product_error(-a, a, exponent);
+  real tail = exp_reduced(exponent, steps, r) * erfc_scaled(a);
   return x < 0 ? 2 - tail : tail;
 }

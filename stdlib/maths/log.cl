@@ -1,6 +1,10 @@
-#include "log_core.h"
+#include "log_quotient.h"
 
 real WEFT(log)(real x) {
-  log_parts parts = log_split_any(x);
-  return parts.lead + (parts.r + (parts.r * parts.r * log_series(parts.r) + parts.rest));
+#if WEFT_HAS_SCALING
+  return log_total(log_split(log_factorise(x)));
+#else
+  log_factors factors = log_factors_from(QUOTIENT_START, x);
+  return log_by_quotient(factors.k, factors.z - 1);
+#endif
 }

@@ -19,7 +19,7 @@ static inline bool is_ordinary(real x, real y) { return is_positive_normal(x) & 
 
 #if WEFT_BITS == 64
 double weft_pow_f64(double x, double y) {
-  real_pair ln = log_as_pair(log_split_any(fabs(x)));
+  real_pair ln = log_as_pair(log_split(log_factorise(fabs(x))));
   real high = y * ln.high;
   real result = exp_of_sum(high, y * ln.low + product_error(y, ln.high, high));
   if (!is_ordinary(x, y)) result = pow_special(x, y, result);
@@ -27,9 +27,7 @@ double weft_pow_f64(double x, double y) {
 }
 #else
 float weft_pow_f32(float x, float y) {
-  log_parts parts = log_split(fabs((real)x), EXPONENT_UNIT + EXPONENT_BIAS);
-  real r = parts.r;
-  real result = exp(y * (parts.lead + (r + (r * r * log_series(r) + parts.rest))));
+  real result = exp(y * log(fabs((real)x)));
   if (!is_ordinary(x, y)) result = pow_special(x, y, result);
   return (float)result;
 }

@@ -1,12 +1,19 @@
 // What the CPU's maths functions share. Each is compiled once for each type, with WEFT_BITS as 32 or 64, and
 // runs on SIMD lanes: so it is straight-line code that is harmless on any input, with one branch for what is
 // rare. With WEFT_HAS_FMA, a * b + c in one expression is rounded once; without it, twice.
+// With WEFT_HAS_SCALING, small tables are cheap, and exponents have operations of their own that need no
+// branch.
 //
 // Coefficients are minimax fits by Lawson's algorithm in 90-digit arithmetic. They were rounded from the
 // lowest degree up, fitting the rest again after each. A stated error is the fit's, relative to the result of
 // the function, and leaves out the rounding of the arithmetic.
 #pragma once
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#if WEFT_HAS_SCALING
+#pragma weft enable weft_scale
+#pragma weft enable weft_exponent
+#pragma weft enable weft_significand
+#endif
 
 #define PASTE(a, b, c) a##b##_f##c
 #define PASTE_EXPANDED(a, b, c) PASTE(a, b, c)
@@ -52,6 +59,11 @@ typedef uint word;
 typedef struct {
   real high, low;
 } real_pair;
+
+// As copysign(), where y is not negative unless x is.
+static inline real with_sign_bit(real y, real x) {
+  return as_real(as_word(y) | (as_word(x) & (word)1 << SIGN_SHIFT));
+}
 
 // The leading half of the significand.
 static inline real upper_half(real x) { return as_real(as_word(x) & BY_TYPE(~0x7ffffffUL, ~0xfffU)); }

@@ -26,7 +26,7 @@ static inline real gamma_by_recurrence(real x) {
 
 // The square root of gamma(a)^sign, which cannot overflow before the result does.
 static inline real root_of_gamma(real a, real sign) {
-  real_pair ln = log_as_pair(log_split_any(a));
+  real_pair ln = log_as_pair(log_split(log_factorise(a)));
   real weight = a - 0.5, product = weight * ln.high;
   real_pair less = ordered_sum(product, -a), sum = ordered_sum(less.high, 0x1.d67f1c864beb5p-1);
   real errors = weight * ln.low + product_error(weight, ln.high, product) + less.low + sum.low;

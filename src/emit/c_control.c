@@ -98,7 +98,7 @@ static const char *resumption(c_printer *p, const ir_instr *instr) {
 }
 
 static void move_on_if_idle(c_printer *p, const ir_instr *instr) {
-  c_line(p, "if (!%s) goto %s;", c_any(p, "m"), resumption(p, instr));
+  c_line(p, "if (%s) goto %s;", c_none_running(p), resumption(p, instr));
 }
 
 static void print_break(c_printer *p, const ir_instr *jump) {
@@ -130,24 +130,25 @@ static void print_varying_if(c_printer *p, const ir_instr *branch) {
   const ir_instr *first = branch->body.first;
   if (first && first->op == IR_BREAK && !branch->otherwise.first) {
     EACH_MASK (r, p) {
-      const char *leaving = c_vector(p, branch->args[0], r);
-      c_line(p, "parked%u_%u |= m_%u & %s, m_%u &= ~%s;", first->target->id, r, r, leaving, r, leaving);
+      if (p->shapes.leaks[first->target->id])
+        c_line(p, "parked%u_%u |= %s;", first->target->id, r, c_running_where(p, branch->args[0], true, r));
+      c_line(p, "m_%u = %s;", r, c_running_where(p, branch->args[0], false, r));
     }
     move_on_if_idle(p, branch);
     return;
   }
 
   EACH_MASK (r, p) {
-    const char *taken = c_vector(p, branch->args[0], r);
-    c_line(p, "mask%u entered%u_%u = m_%u, parked%u_%u = m_%u & ~%s;", p->mask_size, id, r, r, id, r, r,
-           taken);
-    c_line(p, "m_%u &= %s;", r, taken);
+    c_line(p, "const mask%u entered%u_%u = m_%u;", p->mask_size, id, r, r);
+    c_line(p, "m_%u = %s;", r, c_running_where(p, branch->args[0], true, r));
+    c_line(p, "mask%u parked%u_%u = entered%u_%u ^ m_%u;", p->mask_size, id, r, id, r, r);
   }
-  print_arm(p, c_any(p, "m"), &branch->body);
+  const char *some_run = C_TEXT(p, "!%s", c_none_running(p));
+  print_arm(p, some_run, &branch->body);
   if (branch->otherwise.first) {
     c_line(p, "else%u:;", id);
     EACH_MASK (r, p) c_line(p, "SWAP(m_%u, parked%u_%u);", r, id, r);
-    print_arm(p, c_any(p, "m"), &branch->otherwise);
+    print_arm(p, some_run, &branch->otherwise);
   }
   rejoin(p, branch);
 }

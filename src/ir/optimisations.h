@@ -18,6 +18,7 @@
   X(LOOKUPS, "lookups", "an index into a table in registers is not masked twice") \
   /* Memory on cpu. */ \
   /* Control flow on cpu. */ \
+  X(MASK_CHAINS, "mask-chains", "a branch's comparisons are made under the running mask") \
   /* GPUs. */ \
   /* The runtime, which only WEFT_WITHOUT reaches. */ \
   /* The end of the list. */

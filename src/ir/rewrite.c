@@ -132,8 +132,8 @@ static bool is_zero_or_one(const ir_instr *value) {
 }
 
 static ir_instr *select_of_bools(ir_builder *b, ir_instr *condition, ir_instr *x, ir_instr *y) {
-  if (is_const(y) && !y->bits) return ir_binary(b, IR_AND, condition, x);
-  if (is_const(x) && x->bits) return ir_binary(b, IR_OR, condition, y);
+  if (y == condition || (is_const(y) && !y->bits)) return ir_binary(b, IR_AND, condition, x);
+  if (x == condition || (is_const(x) && x->bits)) return ir_binary(b, IR_OR, condition, y);
   ir_instr *otherwise = ir_unary(b, IR_NOT, condition);
   if (is_const(y)) return ir_binary(b, IR_OR, otherwise, x);
   return ir_binary(b, IR_OR, ir_binary(b, IR_AND, condition, x), ir_binary(b, IR_AND, otherwise, y));

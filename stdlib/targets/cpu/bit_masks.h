@@ -11,15 +11,23 @@ INLINE u32 first_bits(i64 count) { return count <= 0 ? 0 : count >= 16 ? 0xffff 
 #define mask_join(low, high) ((mask4)__builtin_ia32_kunpckhi(high, low))
 #define mask4_bits(m) ((mask4)(m))
 #define mask8_bits(m) ((mask8)(m))
+// With C's own operators, GCC would move the masks to general registers and back.
+#define mask4_or __builtin_ia32_korhi
+#define mask8_or __builtin_ia32_korqi
+#define mask4_neither __builtin_ia32_kortestzhi
+#define mask8_neither __builtin_ia32_kortestzqi
 
-#define COMPARE_i32(a, b, predicate) __builtin_ia32_cmpd512_mask(a, b, predicate, -1)
-#define COMPARE_u32(a, b, predicate) __builtin_ia32_ucmpd512_mask(a, b, predicate, -1)
-#define COMPARE_i64(a, b, predicate) __builtin_ia32_cmpq512_mask(a, b, predicate, -1)
-#define COMPARE_u64(a, b, predicate) __builtin_ia32_ucmpq512_mask(a, b, predicate, -1)
-#define COMPARE_f32(a, b, predicate) __builtin_ia32_cmpps512_mask(a, b, predicate, -1, 4)
-#define COMPARE_f64(a, b, predicate) __builtin_ia32_cmppd512_mask(a, b, predicate, -1, 4)
+#define COMPARE_i32(a, b, predicate, m) __builtin_ia32_cmpd512_mask(a, b, predicate, m)
+#define COMPARE_u32(a, b, predicate, m) __builtin_ia32_ucmpd512_mask(a, b, predicate, m)
+#define COMPARE_i64(a, b, predicate, m) __builtin_ia32_cmpq512_mask(a, b, predicate, m)
+#define COMPARE_u64(a, b, predicate, m) __builtin_ia32_ucmpq512_mask(a, b, predicate, m)
+#define COMPARE_f32(a, b, predicate, m) __builtin_ia32_cmpps512_mask(a, b, predicate, m, 4)
+#define COMPARE_f64(a, b, predicate, m) __builtin_ia32_cmppd512_mask(a, b, predicate, m, 4)
 #define COMPARISON(name, T, AS, M, test, predicate)                                                          \
-  INLINE M v_##name##_##T(v##T a, v##T b) { return COMPARE_##AS(a, b, predicate); }
+  INLINE M v_##name##_##T(v##T a, v##T b) { return COMPARE_##AS(a, b, predicate, -1); }                      \
+  INLINE M where_##name##_##T(M m, v##T a, v##T b, _Bool truth) {                                            \
+    return truth ? COMPARE_##AS(a, b, predicate, m) : COMPARE_##AS(a, b, predicate ^ 4, m);                  \
+  }
 
 #ifdef __clang__
 #define SELECT(T, M, BITS, suffix)                                                                           \

@@ -24,7 +24,7 @@ const char *const *emit_c_flags(c_isa isa, bool is_clang) {
 #define GCC COMMON, "-fno-tree-ter", "-ftrack-macro-expansion=0", "-fira-region=one"
 #define LEAN_GCC                                                                                             \
   GCC, "-O1", "-fexpensive-optimizations", "-fcaller-saves", "-freorder-blocks-algorithm=stc",               \
-      "-falign-loops", "-fno-tree-pta", "-fno-thread-jumps", "-fno-tree-dse", "-fno-dse", "-fno-ipa-modref", \
+      "-falign-loops", "-fno-thread-jumps", "-fno-tree-dse", "-fno-dse", "-fno-ipa-modref",                  \
       "-fno-ipa-pure-const"
 #define CLANG COMMON, "-O2", "-fbracket-depth=8192"
 #define AVX2 "-mavx2", "-mfma", "-mbmi", "-mtune=haswell"
@@ -116,11 +116,21 @@ static uint64_t cost_of(const ir_program *program) {
   return cost;
 }
 
+static bool divides_integers(const ir_program *program) {
+  for (size_t k = 0; k < program->module->functions.count; k++) {
+    IR_WALK (instr, program->module->functions.items[k]) {
+      if (instr->op >= IR_SDIV && instr->op <= IR_UREM) return true;
+    }
+  }
+  return false;
+}
+
 // Chooses the gang, and shapes the program for it.
 static void prepare(c_printer *p, ir_program *program, bool spans_rows) {
   ir_module *module = program->module;
   if (spans_rows) ir_flatten_group(program);
   for (size_t k = 0; k < module->functions.count; k++) {
+    if (ir_optimises(module, IR_OPT_TWIN_COUNTERS)) ir_twin_counters(program, module->functions.items[k]);
     ir_narrow_offsets(program, module->functions.items[k]);
     ir_clean(program, module->functions.items[k]);
   }
@@ -151,6 +161,7 @@ c_code emit_c(arena *pool, const ir_module *module, const ir_kernel *kernel, con
          spans_rows);
   for (size_t k = 0; k < COUNT_OF(isas[isa].preludes) && isas[isa].preludes[k]; k++)
     text_add(&p.out, embedded_text(C_TEXT(&p, "targets/cpu/%s.h", isas[isa].preludes[k])));
+  if (divides_integers(program)) text_add(&p.out, embedded_text("targets/cpu/division.h"));
   uint64_t group_bytes = place_memories(&p);
   text outline = p.out;
 

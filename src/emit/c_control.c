@@ -154,6 +154,7 @@ static void print_varying_if(c_printer *p, const ir_instr *branch) {
 }
 
 static void print_if(c_printer *p, const ir_instr *branch) {
+  if (branch == p->bound.branch) c_line(p, "goes_on = %s;", p->bound.goes_on);
   if (p->shapes.parks[branch->id]) {
     print_varying_if(p, branch);
     return;

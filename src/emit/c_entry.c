@@ -1,7 +1,14 @@
 // The entry: a loop over groups, in which each region is a loop over the group's gangs.
 #include "emit/c_printer.h"
+#include "ir/optimisations.h"
 
 #include <inttypes.h>
+
+static const char *part_of_scratch(c_printer *p, const char *offset) {
+  bool is_separate =
+      p->program->kernel->cooperates && ir_optimises(p->program->module, IR_OPT_SEPARATE_MEMORIES);
+  return C_TEXT(p, "%s(scratch + %s)", is_separate ? "separate" : "", offset);
+}
 
 void c_print_memories(c_printer *p, bool of_gang) {
   for (size_t k = 0; k < p->program->memories.count; k++) {
@@ -12,11 +19,12 @@ void c_print_memories(c_printer *p, bool of_gang) {
     if (memory == p->program->log) c_line(p, "char *const mem%u = (char *)c->launch->log;", id);
     if (p->function != p->program->kernel->entry) continue;
     if (memory->parameter >= 0) {
-      c_line(p, "char *const mem%u = %slaunch->arguments[%d].value;", id,
-             memory->space == IR_LOCAL ? "scratch + " : "(char *)", memory->parameter);
+      const char *value = C_TEXT(p, "launch->arguments[%d].value", memory->parameter);
+      c_line(p, "char *const mem%u = (char *)%s;", id,
+             memory->space == IR_LOCAL ? part_of_scratch(p, value) : value);
       c_line(p, "const i64 bytes%u = launch->arguments[%d].size;", id, memory->parameter);
     } else if (memory->space == IR_LOCAL) {
-      c_line(p, "char *const mem%u = scratch + %" PRIu64 ";", id, p->places[id]);
+      c_line(p, "char *const mem%u = %s;", id, part_of_scratch(p, C_TEXT(p, "%" PRIu64, p->places[id])));
     }
   }
 }
@@ -58,8 +66,9 @@ static void transfer(c_printer *p, size_t id, const char *macro) {
 }
 
 static void open_gang_loop(c_printer *p, bool once) {
-  c_line(p, "char *gang = scratch + GROUP_BYTES;");
   c_open(p, "%s ", once ? "FIRST_GANG" : "EACH_GANG");
+  c_line(p, "char *const gang = gangs%s;",
+         p->program->kernel->cooperates ? " + GANG_NUMBER * GANG_BYTES" : "");
   C_EACH_REGISTER (r, p, p->mask_size)
     c_line(p, "mask%u m_%u = mask%u_splat(1);", p->mask_size, r, p->mask_size);
   if (p->gang > 1) {
@@ -88,11 +97,13 @@ void c_print_region(c_printer *p, const ir_instr *region) {
     if (uses[id] == WRITTEN && !in_group[id].varies) c_line(p, "v%zu = first_v%zu;", id, id);
     if (uses[id] && in_group[id].varies) transfer(p, id, "RESTORE");
   }
+  p->bound = c_find_bound(p, region);
+  if (p->bound.branch) c_line(p, "_Bool goes_on = 1;");
   c_print_statement(p, region);
   BITSET_EACH (id, live->after[region->id], live->words) {
     if (uses[id] == WRITTEN && in_group[id].varies) transfer(p, id, "SAVE");
   }
-  if (p->program->kernel->cooperates) c_line(p, "gang += GANG_BYTES;");
+  if (p->bound.branch) c_line(p, "if (!goes_on) break;");
   c_close(p);
   c_close(p);
 }
@@ -124,6 +135,7 @@ void c_print_entry(c_printer *p, bool runs_whole_groups) {
       c_line(p, "const %s p%zu = argument_%s(launch->arguments[%zu].value);", type, k, type, k);
   }
   c_print_memories(p, false);
+  c_line(p, "char *const gangs = %s;", part_of_scratch(p, "GROUP_BYTES"));
   c_open(p, "EACH_GROUP ");
   if (runs_whole_groups)
     c_line(p, "const i64 extent[] = {%u, %u, %u};", group[0], group[1], group[2]);

@@ -9,6 +9,12 @@
 #include "emit/c.h"
 #include "ir/uniformity.h"
 
+// The branch that holds all of a region's work, and the C condition for running the row's next gang.
+typedef struct {
+  const ir_instr *branch;
+  const char *goes_on;
+} c_bound;
+
 typedef struct {
   arena *pool;
   text out;
@@ -27,6 +33,7 @@ typedef struct {
 
   // Of the entry.
   ir_uniformity group_shapes;
+  c_bound bound;   // Of the region at hand.
   uint64_t *homes; // By variable: one more than its offset in the gang's scratch memory, if it has one.
 } c_printer;
 
@@ -93,6 +100,7 @@ void c_print_body(c_printer *p, const ir_body *body);
 void c_print_statement(c_printer *p, const ir_instr *instr);
 void c_print_entry(c_printer *p, bool runs_whole_groups); // c_entry.c
 void c_print_region(c_printer *p, const ir_instr *region);
+c_bound c_find_bound(c_printer *p, const ir_instr *region); // c_bounded.c. Zeros if there is none.
 // Names the memories that the function at hand uses: those of the gang, or the others.
 void c_print_memories(c_printer *p, bool of_gang);
 

@@ -280,6 +280,10 @@ static const char *vector_value(c_printer *p, const ir_instr *instr, uint32_t r)
   if (from > size)
     return operation(p, instr, "v",
                      (const char *[]){c_vector(p, first, 2 * r), c_vector(p, first, 2 * r + 1)}, 2);
+  if (instr->op >= IR_SDIV && instr->op <= IR_UREM && size == 4 && !divides_by_safe_constant(instr) &&
+      ir_is_uniform(c_shape(p, instr->args[1])) && ir_optimises(p->program->module, IR_OPT_RECIPROCALS))
+    return C_TEXT(p, "v_%s_by_uniform(%s, %s)", ir_op_table[instr->op].name, c_vector(p, first, r),
+                  c_scalar(p, instr->args[1]));
   const char *product = product_of_halves(p, instr, r), *args[3] = {0};
   if (product) return product;
   for (uint32_t k = 0; k < instr->count; k++) args[k] = c_vector(p, instr->args[k], r);

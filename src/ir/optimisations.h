@@ -19,6 +19,10 @@
   /* Memory on cpu. */ \
   /* Control flow on cpu. */ \
   X(MASK_CHAINS, "mask-chains", "a branch's comparisons are made under the running mask") \
+  X(BOUNDED_REGIONS, "bounded-regions", "gangs past a test such as `local id < n` are not run") \
+  X(SEPARATE_MEMORIES, "separate-memories", "the C compiler is told that local memories do not overlap") \
+  X(TWIN_COUNTERS, "twin-counters", "a counter that is read after a divergent loop stays scalar in it") \
+  X(RECIPROCALS, "reciprocals", "32-bit division by a uniform value multiplies instead") \
   /* GPUs. */ \
   /* The runtime, which only WEFT_WITHOUT reaches. */ \
   /* The end of the list. */

@@ -69,6 +69,7 @@ void ir_list_contents(ir_program *program);
 
 // For the CPU, after ir_lower().
 void ir_flatten_group(ir_program *program);
+void ir_twin_counters(ir_program *program, ir_function *function);
 void ir_narrow_offsets(ir_program *program, ir_function *function);
 // Makes each private and static memory hold the copies of a whole gang.
 void ir_spread_private_memory(ir_program *program, uint32_t lanes);
@@ -81,6 +82,9 @@ void ir_find_uniform_calls(ir_program *program);
 // One algebraic step: a value to use in place of `instr`, made with `b`; `instr` itself, if it was changed in
 // place; or NULL.
 ir_instr *ir_rewrite(const ir_program *program, ir_builder *b, ir_instr *instr);
+
+// The assignment that gives the variable its value on entering the loop, if one close by always does.
+ir_instr *ir_set_before(const ir_instr *loop, const ir_variable *variable);
 
 // Whether control can run off the end of the body. It may say so of a body that cannot.
 bool ir_falls_through(const ir_body *body);

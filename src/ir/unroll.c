@@ -7,7 +7,6 @@
 
 // The most operations that a loop may become.
 enum { PLAIN_BUDGET = 320, PRIVATE_ARRAY_BUDGET = 1600, ASKED_BUDGET = 16000, MOST_TURNS = 1024 };
-enum { LOOK_BACK = 400 };
 
 typedef struct {
   bool known;
@@ -22,27 +21,9 @@ typedef struct {
   ir_instr **copies;
 } unroller;
 
-static bool sets_inside(const ir_instr *construct, const ir_variable *variable) {
-  IR_WALK_INSIDE (instr, construct) {
-    if (instr->op == IR_SET && instr->variable == variable) return true;
-  }
-  return false;
-}
-
 static maybe value_on_entry(const ir_instr *loop, const ir_variable *variable) {
-  const ir_instr *instr = loop;
-  for (int steps = 0; steps < LOOK_BACK; steps++) {
-    if (!instr->previous) {
-      instr = instr->parent->owner;
-      if (!instr || instr->op == IR_LOOP) break;
-      continue;
-    }
-    instr = instr->previous;
-    if (instr->op == IR_SET && instr->variable == variable)
-      return (maybe){instr->args[0]->op == IR_CONST, instr->args[0]->bits};
-    if (sets_inside(instr, variable)) break;
-  }
-  return (maybe){0};
+  const ir_instr *set = ir_set_before(loop, variable);
+  return set ? (maybe){set->args[0]->op == IR_CONST, set->args[0]->bits} : (maybe){0};
 }
 
 static maybe value_of(const unroller *u, const ir_instr *instr) {

@@ -55,6 +55,12 @@ static __attribute__((noinline, cold)) void report(const launch_record *launch, 
   fault->item[0] = first_x + x, fault->item[1] = first_y + y, fault->item[2] = first_z + z;
 }
 
+// The compiler takes the result for fresh memory, and so keeps what it has loaded across stores to others.
+static __attribute__((noinline, malloc)) char *separate(char *memory) {
+  __asm__ volatile("" : "+r"(memory));
+  return memory;
+}
+
 #define BEGIN_FUNCTION                                                                                       \
   const int *const cancel = c->launch->cancel;                                                               \
   char *const gang = c->gang;
@@ -93,4 +99,6 @@ static __attribute__((noinline, cold)) void report(const launch_record *launch, 
 #define ALONG(axis, step, end) for (local_id[axis] = 0; local_id[axis] < end; local_id[axis] += step)
 #define EACH_GANG ALONG(2, 1, extent[2]) ALONG(1, 1, extent[1]) ALONG(0, GANG, extent[0])
 #define FIRST_GANG ALONG(2, 1, 1) ALONG(1, 1, 1) ALONG(0, GANG, 1)
+#define GANG_NUMBER                                                                                          \
+  ((local_id[2] * extent[1] + local_id[1]) * ((extent[0] + GANG - 1) / GANG) + (u64)local_id[0] / GANG)
 #define IS_PARTIAL_GANG (extent[0] % GANG && extent[0] - local_id[0] < GANG)

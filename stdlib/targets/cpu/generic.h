@@ -7,8 +7,6 @@
   }
 #define LANEWISE_1(name, T, SIZE)                                                                            \
   INLINE v##T v_##name##_##T(v##T a) LANEWISE(T, LANES##SIZE, s_##name##_##T(a[k]))
-#define LANEWISE_2(name, T, SIZE)                                                                            \
-  INLINE v##T v_##name##_##T(v##T a, v##T b) LANEWISE(T, LANES##SIZE, s_##name##_##T(a[k], b[k]))
 
 // The predicates are x86's.
 #define VECTOR_INTEGER(I, U, SIZE, suffix)                                                                   \
@@ -32,11 +30,7 @@
     n = (n & ones / 5) + (n >> 2 & ones / 5);                                                                \
     return (v##I)(((n + (n >> 4)) & ones / 17) * (ones / 255) >> (8 * SIZE - 8));                            \
   }                                                                                                          \
-  LANEWISE_1(clz, I, SIZE)                                                                                   \
-  LANEWISE_2(sdiv, I, SIZE)                                                                                  \
-  LANEWISE_2(udiv, I, SIZE)                                                                                  \
-  LANEWISE_2(srem, I, SIZE)                                                                                  \
-  LANEWISE_2(urem, I, SIZE)
+  LANEWISE_1(clz, I, SIZE)
 VECTOR_INTEGER(i32, u32, 4, d)
 VECTOR_INTEGER(i64, u64, 8, q)
 
@@ -111,19 +105,6 @@ INLINE vf64 v_limit(vf64 a, f64 low, f64 high) {
 #define v_f_to_s_i32_f64(a, b)                                                                               \
   JOIN(vf64, hi32, v_limit(a, -0x1p31, 0x1p31 - 1), v_limit(b, -0x1p31, 0x1p31 - 1))
 #define v_f_to_u_i32_f64(a, b) JOIN(vf64, hu32, v_limit(a, 0, 0x1p32 - 1), v_limit(b, 0, 0x1p32 - 1))
-
-// Doubles divide 32-bit integers exactly, and processors have no vector instruction for the integers.
-#define QUOTIENT(sign, a, b, h) (v_##sign##_to_f_f64_i32(a, h) / v_##sign##_to_f_f64_i32(b, h))
-#define DIVIDE(sign, half, a, b, is_special, special)                                                        \
-  ({                                                                                                         \
-    const vi32 top = a, bottom = b, safe = v_select_i32(is_special, splat_i32(1), bottom);                   \
-    v_select_i32(is_special, special,                                                                        \
-                 JOIN(vf64, half, QUOTIENT(sign, top, safe, 0), QUOTIENT(sign, top, safe, 1)));              \
-  })
-#define v_sdiv_i32(a, b) DIVIDE(s, hi32, a, b, v_ule_i32(bottom + 1, splat_i32(1)), top *bottom)
-#define v_udiv_i32(a, b) DIVIDE(u, hu32, a, b, v_eq_i32(bottom, splat_i32(0)), bottom)
-#define v_srem_i32(a, b) v_select_i32(v_eq_i32(b, splat_i32(0)), b, a - v_sdiv_i32(a, b) * b)
-#define v_urem_i32(a, b) v_select_i32(v_eq_i32(b, splat_i32(0)), b, a - v_udiv_i32(a, b) * b)
 
 // Neighbouring cells, which travel as integers of SIZE bytes.
 #define CONTIGUOUS(T, I, SIZE)                                                                               \

@@ -1,0 +1,163 @@
+// The optimisations of control flow and division on cpu, against the interpreter or plain C.
+#include "compare.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { GROUP = 100, ITEMS = 300, COLUMNS = 8 };
+
+static bool fires(const char *name, const char *body) {
+  static const char head[] = "__attribute__((reqd_work_group_size(128, 1, 1)))\n"
+                             "kernel void k(global int *out, global const int *x, int n) {\n"
+                             "  local int slot[256];\n"
+                             "  int l = get_local_id(0), kept = 0;\n"
+                             "  slot[l] = x[l];\n"
+                             "  barrier(CLK_LOCAL_MEM_FENCE);\n",
+                    tail[] = "barrier(CLK_LOCAL_MEM_FENCE); out[l] = slot[l] + kept; }";
+  size_t size = sizeof head + strlen(body) + sizeof tail;
+  char *source = test_memory(size, 1);
+  snprintf(source, size, "%s%s%s", head, body, tail);
+  return optimisation_fires(name, source, NULL, "c");
+}
+
+static void a_region_is_bounded_only_if_later_gangs_are_idle(void **state) {
+  (void)state;
+  assert_true(fires("bounded-regions", "if (l < n) slot[l] += slot[l + n];"));
+  assert_true(fires("bounded-regions", "if (4 * l + 2 <= n && l != 3) slot[l]++;"));
+  assert_true(fires("bounded-regions", "if (l == n) kept = slot[0];"));
+  static const char *const busy[] = {"if (l > n) slot[l]++;",
+                                     "if (l < n || l == 99) slot[l]++;",
+                                     "if (l < slot[l]) slot[l]++;",
+                                     "if (100 - l < n) slot[l]++;",
+                                     "if ((uint)(l - 5) < n) slot[l]++;",
+                                     "if (l * 0x4000000 < n) slot[l]++;",
+                                     "if (l < n) slot[l]++; else out[l] = 1;",
+                                     "if (l < n) slot[l]++; out[l] = 1;",
+                                     "kept = slot[l]; if (l < n) slot[l]++;",
+                                     "if (x[l + 1] && l < n) slot[l]++;"};
+  for (size_t k = 0; k < COUNT_OF(busy); k++)
+    if (fires("bounded-regions", busy[k])) fail_msg("bounded: %s", busy[k]);
+}
+
+static void each_has_a_part(void **state) {
+  (void)state;
+  assert_true(fires("separate-memories", ""));
+  assert_true(fires("twin-counters", "while (x[kept] < l) kept++;"));
+  assert_false(fires("twin-counters", "while (x[kept] < l) kept += l;"));
+  assert_false(fires("twin-counters", "kept = x[l]; while (x[kept] < l) kept++;"));
+  assert_true(fires("reciprocals", "kept = x[l] % n;"));
+  assert_false(fires("reciprocals", "kept = n / x[l];"));
+  bool has_avx512 = !strcmp(weft_device_describe(device_named("cpu"))->detail, "avx512");
+  assert_int_equal(fires("mask-chains", "if (x[l] < n) out[l] = 0;"), has_avx512);
+}
+
+static const char control_source[] =
+    "kernel void k(global int *out, global const int *x, int n, local int *more) {\n"
+    "  local int slot[200];\n"
+    "  int l = get_local_id(0), i = get_global_id(0), kept = -1, k = 0, j = l;\n"
+    "  slot[l] = more[l] = x[i];\n"
+    "  barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "  for (int s = n; s > 0; s /= 2) {\n"
+    "    if (l < s) slot[l] += slot[l + s] + more[l];\n"
+    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "  }\n"
+    "  if (2 * l + 1 <= n + 17) kept = slot[l];\n"
+    "  barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "  if (l == n + 16) more[0] = kept + l;\n"
+    "  barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "  while (k < n && x[k] < x[i] + 30) k++;\n"
+    "  for (; j < 150; j += 2) { if (x[j] % 7 == 0) break; if (x[j] & 1) continue; kept += j; }\n"
+    "  float f = x[i] % 5 ? x[i] : NAN;\n"
+    "  int turns = 0;\n"
+    "  for (; !(f >= 70 || turns > 9); f += 9) turns++;\n"
+    "  global int *row = out + 8 * i;\n"
+    "  row[0] = slot[l], row[1] = kept, row[2] = more[0], row[3] = k, row[4] = j, row[5] = turns;\n"
+    "}";
+
+static weft_status run_control(weft_kernel *k, const char *name, int n, weft_buffer **out) {
+  int32_t x[ITEMS];
+  for (int i = 0; i < ITEMS; i++) x[i] = i * i % 101;
+  weft_device *device = device_named(name);
+  *out = buffer_of(device, WEFT_I32, (size_t)COLUMNS * ITEMS, NULL);
+  return LAUNCH(k, range_1d(ITEMS, GROUP), weft_arg_buffer(*out),
+                weft_arg_buffer(buffer_of(device, WEFT_I32, ITEMS, x)), weft_arg_int(n),
+                weft_arg_local(GROUP * sizeof(int32_t)));
+}
+
+// The bounds fall before, on and after the ends of gangs.
+static void control_flow_agrees_with_the_interpreter(void **state) {
+  (void)state;
+  static const int bounds[] = {-16, 0, 1, 15, 16, 17, 32, 33, 48, 50};
+  weft_kernel *k = kernel_of(control_source, NULL);
+  weft_buffer *found = NULL, *expected = NULL;
+  for (size_t b = 0; b < COUNT_OF(bounds); b++) {
+    ASSERT_OK(run_control(k, "cpu", bounds[b], &found));
+    ASSERT_OK(run_control(k, "check", bounds[b], &expected));
+    ASSERT_ELEMENTS(found, (const int32_t *)contents_of(expected), (size_t)COLUMNS * ITEMS, 0);
+  }
+  ASSERT_FAILS(run_control(k, "cpu", 101, &found), WEFT_ERROR_FAULT, "read of `slot` at element 200");
+}
+
+static const char division_source[] =
+    "kernel void k(global long *out, global const long *x, long by) {\n"
+    "  size_t i = get_global_id(0), n = get_global_size(0);\n"
+    "  long a = x[i];\n"
+    "  out[i] = (int)a / (int)by, out[i + n] = (int)a % (int)by;\n"
+    "  out[i + 2 * n] = (uint)a / (uint)by, out[i + 3 * n] = (uint)a % (uint)by;\n"
+    "  out[i + 4 * n] = a / by, out[i + 5 * n] = a % by;\n"
+    "  out[i + 6 * n] = (ulong)a / by, out[i + 7 * n] = (ulong)a % by;\n"
+    "}";
+
+// A multiple of the divisor close to one of the limits, or a neighbour of that multiple.
+static int64_t hard_dividend(int i, int64_t by) {
+  static const int64_t limits[] = {1000,      INT32_MAX,          UINT32_MAX,       (INT64_C(1) << 51) - 2,
+                                   INT32_MIN, (INT64_C(1) << 53), INT64_C(1) << 62, -1000};
+  int64_t limit = limits[i / 32 % COUNT_OF(limits)];
+  return i % 32 == 31 ? limit : limit - limit % by - by * (i % 32 / 3) + i % 3 - 1;
+}
+
+static void divisions_are_exact(void **state) {
+  (void)state;
+  static const int64_t divisors[] = {1,
+                                     -1,
+                                     2,
+                                     3,
+                                     7,
+                                     -7,
+                                     49,
+                                     107,
+                                     65537,
+                                     1000003,
+                                     INT32_MAX,
+                                     INT32_MIN,
+                                     UINT32_MAX - 4,
+                                     (INT64_C(1) << 51) - 1,
+                                     (INT64_C(1) << 55) + 3};
+  weft_device *cpu = device_named("cpu");
+  weft_kernel *k = kernel_of(division_source, NULL);
+  weft_buffer *out = buffer_of(cpu, WEFT_I64, (size_t)COLUMNS * ITEMS, NULL);
+  for (const int64_t *by = divisors; by < divisors + COUNT_OF(divisors); by++) {
+    int64_t x[ITEMS], expected[COLUMNS][ITEMS];
+    for (int i = 0; i < ITEMS; i++) {
+      int64_t a = x[i] = hard_dividend(i, *by), low = (int32_t)a;
+      expected[0][i] = (int32_t)(low / (int32_t)*by);
+      expected[1][i] = low % (int32_t)*by;
+      expected[2][i] = (uint32_t)a / (uint32_t)*by;
+      expected[3][i] = (uint32_t)a % (uint32_t)*by;
+      expected[4][i] = a / *by;
+      expected[5][i] = a % *by;
+      expected[6][i] = (int64_t)((uint64_t)a / (uint64_t)*by);
+      expected[7][i] = (int64_t)((uint64_t)a % (uint64_t)*by);
+    }
+    ASSERT_OK(LAUNCH(k, range_1d(ITEMS, 0), weft_arg_buffer(out),
+                     weft_arg_buffer(buffer_of(cpu, WEFT_I64, ITEMS, x)), weft_arg_int(*by)));
+    ASSERT_ELEMENTS(out, (const int64_t *)expected, (size_t)COLUMNS * ITEMS, 0);
+  }
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_region_is_bounded_only_if_later_gangs_are_idle), cmocka_unit_test(each_has_a_part),
+      cmocka_unit_test(control_flow_agrees_with_the_interpreter), cmocka_unit_test(divisions_are_exact)};
+  return RUN_ONCE(tests);
+}

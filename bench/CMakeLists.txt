@@ -4,7 +4,7 @@ target_link_libraries(weft_timing PUBLIC weft_trial)
 
 add_executable(weft_bench main.c)
 target_link_libraries(weft_bench PRIVATE weft_timing)
-foreach(name IN ITEMS)
+foreach(name IN ITEMS bandwidth peak start)
   add_executable(weft_${name} ${name}.c)
   target_link_libraries(weft_${name} PRIVATE weft_timing)
 endforeach()

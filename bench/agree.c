@@ -44,7 +44,7 @@ static void compare_block(void *context, size_t first, size_t end) {
 weft_status results_agree(weft_dtype dtype, const void *found, const void *expected, size_t count,
                           bool rounding_decides) {
   comparison c = {dtype, found, expected, MUTEX_INITIALIZER, .first_difference = SIZE_MAX};
-  in_parallel(count, compare_block, &c);
+  in_parallel(count, PARALLEL_BLOCK, compare_block, &c);
   size_t allowed = dtype == WEFT_I32 && rounding_decides ? count / INTEGERS_PER_DIFFERENCE : 0;
   if (c.differences <= allowed) return WEFT_OK;
   size_t i = c.first_difference;

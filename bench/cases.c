@@ -94,6 +94,12 @@ weft_status cases_read(arena *pool, const char *path, bool gpu_sizes, case_list 
   return status;
 }
 
+const bench_case *cases_find(const case_list *cases, const char *name) {
+  for (size_t i = 0; i < cases->count; i++)
+    if (!strcmp(cases->items[i].name, name)) return &cases->items[i];
+  return NULL;
+}
+
 size_t case_data_bytes(const case_argument *argument) {
   return (argument->count ? argument->count : 1) * weft_dtype_size(argument->dtype);
 }
@@ -157,6 +163,6 @@ void *case_make_data(const case_argument *argument, uint64_t seed) {
   if (argument->form == '/')
     rise(argument, seed, f.data);
   else
-    in_parallel(argument->count ? argument->count : 1, fill_block, &f);
+    in_parallel(argument->count ? argument->count : 1, PARALLEL_BLOCK, fill_block, &f);
   return f.data;
 }

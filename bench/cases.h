@@ -29,6 +29,8 @@ typedef LIST(bench_case) case_list;
 
 // Sources are KERNEL.cl in bench/kernels. The cases live in the arena.
 weft_status cases_read(arena *pool, const char *path, bool gpu_sizes, case_list *out);
+// NULL if the kernel is not there.
+const bench_case *cases_find(const case_list *cases, const char *name);
 
 // The argument's elements, the same for each seed. NULL if memory runs out; otherwise free() them.
 void *case_make_data(const case_argument *argument, uint64_t seed);

@@ -105,9 +105,8 @@ static weft_status add_device(contest *c, const char *name) {
 }
 
 static bool has_kernel(const contest *c, const char *name) {
-  for (const case_list *table = c->tables; table < c->tables + c->chosen.path_count; table++)
-    for (size_t i = 0; i < table->count; i++)
-      if (!strcmp(table->items[i].name, name)) return true;
+  for (size_t i = 0; i < c->chosen.path_count; i++)
+    if (cases_find(&c->tables[i], name)) return true;
   return false;
 }
 
@@ -198,8 +197,8 @@ static bool run_table(contest *c, const case_list *table) {
 }
 
 static bool run_contest(contest *c) {
-  printf("peer: %s\n", peer_name(c->peer));
-  record_text("about", "peer", "", peer_name(c->peer));
+  printf("peer: %s (%s)\n", peer_name(c->peer), peer_driver(c->peer));
+  record_text("about", "peer", "", peer_driver(c->peer));
   printf("\n%45s %20s %8s\n", "milliseconds", "speed-up over peer", "cost of");
   printf("%-14s %9s %9s %10s %9s %10s %8s  %s\n", "kernel", "peer", "checked", "unchecked", "checked",
          "unchecked", "checks", "device");

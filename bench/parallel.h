@@ -4,8 +4,9 @@
 
 #include <stddef.h>
 
-// Calls work() once for each block of [0, count), on any thread. The blocks depend on `count` alone.
-enum { PARALLEL_BLOCK = 1 << 20 };
-void in_parallel(size_t count, void (*work)(void *context, size_t first, size_t end), void *context);
+// Calls work() once for each block of [0, count), on any thread.
+enum { PARALLEL_BLOCK = 1 << 20 }; // Suits most work.
+void in_parallel(size_t count, size_t block, void (*work)(void *context, size_t first, size_t end),
+                 void *context);
 
 #endif

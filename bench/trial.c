@@ -21,19 +21,17 @@ static void clear_block(void *memory, size_t first, size_t end) {
 // A driver that reads into fresh pages would take their faults on one core.
 static void *allocate_touched(size_t bytes) {
   void *memory = malloc(bytes);
-  if (memory) in_parallel(bytes, clear_block, memory);
+  if (memory) in_parallel(bytes, PARALLEL_BLOCK, clear_block, memory);
   return memory;
 }
 
-static weft_status make_data(trial *t, const weft_kernel_info *kernel, bool is_compared) {
+static weft_status make_room_for_results(trial *t, const weft_kernel_info *kernel) {
   if (kernel->parameter_count != t->of->argument_count)
     return fail(WEFT_ERROR_ARGUMENT, "the case's arguments do not fit %s", kernel->signature);
   size_t largest = 1;
   for (size_t i = 0; i < t->of->argument_count; i++) {
+    if (!kernel->parameters[i]->writes) continue;
     size_t bytes = case_data_bytes(&t->of->arguments[i]);
-    t->inputs[i] = case_make_data(&t->of->arguments[i], i + 1);
-    if (!t->inputs[i]) return fail_out_of_memory();
-    if (!is_compared || !kernel->parameters[i]->writes) continue;
     t->expected[i] = allocate_touched(bytes);
     if (!t->expected[i]) return fail_out_of_memory();
     if (bytes > largest) largest = bytes;
@@ -64,11 +62,16 @@ static weft_status run_peer(trial *t, peer_device *peer) {
 
 weft_status trial_start(trial *t, const bench_case *of, peer_device *peer) {
   *t = (trial){.of = of};
+  for (size_t i = 0; i < of->argument_count; i++) {
+    t->inputs[i] = case_make_data(&of->arguments[i], i + 1);
+    if (!t->inputs[i]) return fail_out_of_memory();
+  }
+  if (!peer) return WEFT_OK;
   weft_kernel *kernel = NULL;
   weft_status status = compile(of, NULL, &kernel);
-  if (status == WEFT_OK) status = make_data(t, weft_kernel_describe(kernel), peer != NULL);
+  if (status == WEFT_OK) status = make_room_for_results(t, weft_kernel_describe(kernel));
   weft_kernel_release(kernel);
-  return status == WEFT_OK && peer ? run_peer(t, peer) : status;
+  return status == WEFT_OK ? run_peer(t, peer) : status;
 }
 
 weft_status trial_launch_entry(void *context) {

@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 #include <CL/cl.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64, MAX_ARGUMENTS = 128 };
@@ -12,7 +13,7 @@ struct peer_device {
   cl_device_id id;
   cl_context context;
   cl_command_queue queue;
-  char name[256];
+  char name[256], driver[520];
 };
 
 struct peer_kernel {
@@ -43,6 +44,19 @@ static cl_device_id find_device(size_t index) {
   return NULL;
 }
 
+static cl_int name_driver(peer_device *device) {
+  cl_platform_id platform = NULL;
+  char name[256] = "";
+  char version[256] = "";
+  cl_int result =
+      clGetDeviceInfo(device->id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), (void *)&platform, NULL);
+  if (result == CL_SUCCESS) result = clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
+  if (result == CL_SUCCESS)
+    result = clGetDeviceInfo(device->id, CL_DRIVER_VERSION, sizeof version, version, NULL);
+  snprintf(device->driver, sizeof device->driver, "%s %s", name, version);
+  return result;
+}
+
 weft_status peer_open(size_t index, peer_device **out) {
   cl_device_id id = find_device(index);
   if (!id) return fail(WEFT_ERROR_UNAVAILABLE, "there is no OpenCL device %zu to act as the peer", index);
@@ -51,6 +65,7 @@ weft_status peer_open(size_t index, peer_device **out) {
   device->id = id;
 
   cl_int result = clGetDeviceInfo(id, CL_DEVICE_NAME, sizeof device->name, device->name, NULL);
+  if (result == CL_SUCCESS) result = name_driver(device);
   if (result == CL_SUCCESS) device->context = clCreateContext(NULL, 1, &id, NULL, NULL, &result);
   if (result == CL_SUCCESS) device->queue = clCreateCommandQueue(device->context, id, 0, &result);
   if (result == CL_SUCCESS) *out = device;
@@ -59,6 +74,8 @@ weft_status peer_open(size_t index, peer_device **out) {
 }
 
 const char *peer_name(const peer_device *device) { return device->name; }
+
+const char *peer_driver(const peer_device *device) { return device->driver; }
 
 void peer_close(peer_device *device) {
   if (!device) return;

@@ -23,6 +23,7 @@ typedef struct {
 // The device that weft calls opencl:index. WEFT_ERROR_UNAVAILABLE if there is none.
 weft_status peer_open(size_t index, peer_device **out);
 const char *peer_name(const peer_device *device);
+const char *peer_driver(const peer_device *device); // Its platform's name, and its version.
 void peer_close(peer_device *device);
 
 // `options` are the driver's own, or NULL. A WEFT_ERROR_COMPILE quotes the driver's log.

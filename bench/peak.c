@@ -33,7 +33,7 @@ static const number_type types[] = {
 
 // Few suit a compiler that runs several vectors of items at once, and many one that does not.
 static const int chain_counts[] = {4, 12};
-enum { STEPS = 2048, CPU_ITEMS_PER_UNIT = 1 << 14, GPU_ITEMS_PER_UNIT = 1 << 15, ROUNDS = 3 };
+enum { STEPS = 2048, CPU_ITEMS_PER_UNIT = 1 << 14, GPU_ITEMS_PER_UNIT = 1 << 15 };
 
 static weft_status raise_peak(weft_device *device, peer_device *peer, const number_type *type, int chains,
                               double *peak) {
@@ -54,9 +54,9 @@ static weft_status raise_peak(weft_device *device, peer_device *peer, const numb
                       {.run = trial_launch_entry, .context = t.entries}};
   weft_status status = trial_start(&t, &of, peer);
   if (status == WEFT_OK) status = trial_enter(&t, device, (const char *[]){"--unchecked", NULL});
-  if (status == WEFT_OK) status = time_in_rounds(runners, COUNT_OF(runners), ROUNDS);
+  if (status == WEFT_OK) status = time_in_rounds(runners, COUNT_OF(runners), DEFAULT_ROUNDS);
   for (size_t i = 0; i < COUNT_OF(runners) && status == WEFT_OK; i++) {
-    double rate = 2.0 * (double)items * STEPS * chains / runners[i].seconds;
+    double rate = 2.0 * (double)items * STEPS * chains / runners[i].fastest;
     printf("%s, %2d chains, %-4s %9.1f G operations/s\n", weft_dtype_name(type->dtype), chains,
            i ? "weft" : "peer", rate / 1e9);
     *peak = fmax(*peak, rate);

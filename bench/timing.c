@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 // In seconds. A run as long as `long_run` needs no warming up.
@@ -39,11 +38,10 @@ static int compare_times(const void *a, const void *b) {
   return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static double median_turn(const runner *r) {
-  double sorted[MAX_ROUNDS];
-  memcpy(sorted, r->turn_seconds, sizeof sorted);
-  qsort(sorted, (size_t)r->turns, sizeof *sorted, compare_times);
-  return sorted[(r->turns - 1) / 2];
+static void sum_up(runner *r) {
+  qsort(r->turn_seconds, (size_t)r->turns, sizeof(double), compare_times);
+  r->seconds = r->turn_seconds[(r->turns - 1) / 2];
+  r->fastest = r->turn_seconds[0];
 }
 
 weft_status time_in_rounds(runner *runners, size_t count, int rounds) {
@@ -53,7 +51,7 @@ weft_status time_in_rounds(runner *runners, size_t count, int rounds) {
       if (r->turns * r->seconds > most_for_a_runner) continue;
       weft_status status = take_turn(r);
       if (status != WEFT_OK) return status;
-      r->seconds = median_turn(r);
+      sum_up(r);
     }
   }
   return WEFT_OK;

@@ -10,8 +10,8 @@ typedef struct {
   weft_status (*run)(void *context); // Does the work, and waits for it.
   void *context;
   int turns;
-  double turn_seconds[MAX_ROUNDS];
-  double seconds; // The median of its turns.
+  double turn_seconds[MAX_ROUNDS]; // Sorted.
+  double seconds, fastest;         // The median of its turns, and the least.
 } runner;
 
 // A turn starts once the last one's threads have stopped spinning. It has several runs, so that threads and

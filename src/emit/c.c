@@ -10,11 +10,14 @@ static const uint64_t most_scratch_bytes = UINT64_C(1) << 31;
 
 static const struct {
   uint32_t register_bytes;
-  const char *preludes[8];
+  const char *preludes[10];
 } isas[] = {
-    [C_ISA_BASELINE] = {16, {"scalar", "registers", "vector_masks", "generic", "maths", "entry"}},
-    [C_ISA_AVX2] = {32, {"scalar", "registers", "vector_masks", "generic", "avx2", "maths", "entry"}},
-    [C_ISA_AVX512] = {64, {"scalar", "registers", "bit_masks", "generic", "avx512", "maths", "entry"}},
+    [C_ISA_BASELINE] = {16, {"scalar", "registers", "vector_masks", "generic", "maths", "accesses", "entry"}},
+    [C_ISA_AVX2] = {32,
+                    {"scalar", "registers", "vector_masks", "generic", "avx2", "maths", "accesses", "entry"}},
+    [C_ISA_AVX512] = {64,
+                      {"scalar", "registers", "bit_masks", "generic", "avx512", "maths", "accesses",
+                       "entry"}},
 };
 
 // The source arrives optimised and in whole registers, so most of GCC's -O2 only costs time. The baseline
@@ -70,6 +73,7 @@ static void take_up(c_printer *p, const ir_function *function) {
   p->function = function;
   p->shapes = ir_find_uniformity(p->pool, function, p->gang == 1 ? IR_ACROSS_ONE : across, NULL);
   p->mask_sizes = ARENA_ARRAY(p->pool, uint8_t, function->instr_count);
+  c_find_records(p);
   text_add(&p->out, "\n");
 }
 
@@ -135,6 +139,7 @@ static void prepare(c_printer *p, ir_program *program, bool spans_rows) {
     ir_clean(program, module->functions.items[k]);
   }
   p->gang = c_choose_gang(program, p->register_bytes, &p->mask_size);
+  if (p->gang > 1 && ir_optimises(module, IR_OPT_STRAIGHTENING)) ir_straighten_indices(program, p->gang);
   if (p->gang > 1) ir_spread_private_memory(program, p->gang);
   ir_form_regions(program);
   if (p->gang > 1) ir_find_uniform_calls(program);
@@ -184,5 +189,5 @@ c_code emit_c(arena *pool, const ir_module *module, const ir_kernel *kernel, con
                 kernel->name, scratch_bytes, most_scratch_bytes);
   text_format(&outline, "#define GROUP_BYTES %" PRIu64 "\n#define GANG_BYTES %" PRIu64 "\n%s", group_bytes,
               aligned(p.gang_bytes), text_string(&p.out));
-  return (c_code){text_string(&outline), program, scratch_bytes, p.gang, cost_of(program)};
+  return (c_code){text_string(&outline), program, scratch_bytes, p.gang, cost_of(program), c_wants_tiles(&p)};
 }

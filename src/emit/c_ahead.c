@@ -11,6 +11,8 @@ void c_object_begin_module(c_object *object, const char *symbol) {
   text_add(&object->definitions, "#include <stdint.h>\n" C_AHEAD_RECORDS(AS_TEXT));
 }
 
+enum { SUMS_ATOMICALLY = 1, WANTS_TILES = 2 }; // A code's traits.
+
 // As a literal of octal escapes, or as a null pointer.
 static void print_bytes(text *out, const char *bytes, size_t length) {
   text_add(out, bytes ? "\"" : "0, ");
@@ -80,16 +82,17 @@ void c_object_add_code(c_object *object, const char *key, const c_code *code, c_
               "  {\"%s\", %s, %d, {%u, %u, %u}, %d, %d, %d, %u, %" PRIu64 "u, %" PRIu64
               "u, %zu, %s_sites},\n",
               key, entry, (int)isa, variant->group[0], variant->group[1], variant->group[2],
-              variant->partial_groups, variant->overlap, program->sums_atomically, code->gang,
-              code->scratch_bytes, code->cost, program->sites.count, entry);
+              variant->partial_groups, variant->overlap,
+              (program->sums_atomically ? SUMS_ATOMICALLY : 0) | (code->wants_tiles ? WANTS_TILES : 0),
+              code->gang, code->scratch_bytes, code->cost, program->sites.count, entry);
 }
 
 c_code c_ahead_restore(arena *pool, const c_ahead_code *code) {
   ir_program *program = ARENA_NEW(pool, ir_program);
-  program->sums_atomically = code->sums_atomically;
+  program->sums_atomically = code->traits & SUMS_ATOMICALLY;
   for (size_t k = 0; k < code->site_count; k++)
     LIST_PUSH(pool, program->sites, restore_site(pool, &code->sites[k]));
-  return (c_code){NULL, program, code->scratch_bytes, code->gang, code->cost};
+  return (c_code){NULL, program, code->scratch_bytes, code->gang, code->cost, code->traits & WANTS_TILES};
 }
 
 void c_object_end_module(c_object *object, const void *saved, size_t size, const char *stamp) {

@@ -21,7 +21,7 @@ enum { C_AHEAD_VERSION = 1 };
   AS(typedef struct {                                                                                        \
     const char *key; /* Of the kernel: see runtime/ahead.h. */                                               \
     void (*entry)(void);                                                                                     \
-    uint32_t isa, group[3], partial_groups, is_general, sums_atomically, gang;                               \
+    uint32_t isa, group[3], partial_groups, is_general, traits, gang;                                        \
     uint64_t scratch_bytes, cost, site_count;                                                                \
     const c_ahead_site *sites;                                                                               \
   } c_ahead_code;)                                                                                           \

@@ -1,25 +1,28 @@
 // Accesses and checks. Idle lanes never touch memory.
-#include "emit/c_printer.h"
-#include "ir/optimisations.h"
+#include "emit/c_memory.h"
 #include "ir/passes.h"
 
 #include <inttypes.h>
 
-enum { CACHE_LINE_BYTES = 64, PREFETCH_BYTES = 768 };
-
 static const char *const cell_types[] = {"i8", "u8", "i16", "u16", "i32", "i64", "f32", "f64"};
 
-static const char *address(c_printer *p, const ir_instr *instr, const char *index) {
+const char *c_cell_name(const ir_instr *instr) { return cell_types[instr->access.cell]; }
+
+const char *c_address(c_printer *p, const ir_instr *instr, const char *index) {
   return C_TEXT(p, "mem%u + (i64)%s * %u", instr->access.memory->id, index, instr->access.scale);
 }
 
-// The access as one item makes it. Only a buffer can be reached by two threads.
+// Only a buffer can be reached by two threads.
+static bool is_shared(const ir_access *access) {
+  return access->memory->space == IR_GLOBAL && !access->memory->is_unshared;
+}
+
+// The access as one item makes it.
 static const char *single_access(c_printer *p, const ir_instr *instr, const char *const *args) {
   const ir_access *access = &instr->access;
-  bool is_shared = access->memory->space == IR_GLOBAL && !access->memory->is_unshared;
-  const char *type = cell_types[access->cell], *reach = is_shared ? "SHARED" : "OWN";
+  const char *type = cell_types[access->cell], *reach = is_shared(access) ? "SHARED" : "OWN";
   const char *place =
-      C_TEXT(p, "(%s%s *)(%s)", access->is_volatile ? "volatile " : "", type, address(p, instr, args[0]));
+      C_TEXT(p, "(%s%s *)(%s)", access->is_volatile ? "volatile " : "", type, c_address(p, instr, args[0]));
   switch (instr->op) {
   case IR_LOAD: return C_TEXT(p, "*%s", place);
   case IR_STORE: return C_TEXT(p, "*%s = %s", place, args[1]);
@@ -27,7 +30,8 @@ static const char *single_access(c_printer *p, const ir_instr *instr, const char
   case IR_COMPARE_EXCHANGE:
     return C_TEXT(p, "COMPARE_EXCHANGE(%s, %s, %s, %s)", type, place, args[1], args[2]);
   default:
-    if (access->combine == IR_ADD && is_shared) return C_TEXT(p, "SHARED_ADD(%s, %s)", place, args[1]);
+    if (access->combine == IR_ADD && is_shared(access))
+      return C_TEXT(p, "SHARED_ADD(%s, %s)", place, args[1]);
     return C_TEXT(p, "%s_UPDATE(%s, %s, s_%s_%s, %s)", reach, type, place, ir_op_table[access->combine].name,
                   type, args[1]);
   }
@@ -40,13 +44,24 @@ static void print_single(c_printer *p, const ir_instr *instr) {
   c_line(p, "%s%s;", result, single_access(p, instr, args));
 }
 
+// Whether a lane's access costs less than finding the next lane does.
+static bool is_quick(const c_printer *p, const ir_instr *instr) {
+  bool is_locked = instr->op == IR_COMPARE_EXCHANGE || (instr->op >= IR_ATOMIC && is_shared(&instr->access));
+  return !is_locked && ir_optimises(p->program->module, IR_OPT_LANE_LOOPS);
+}
+
 static void print_lane_by_lane(c_printer *p, const ir_instr *instr) {
   static const char *const names[] = {"index", "x", "y"};
   const char *args[3] = {0};
   c_begin_lanes(p, instr);
   for (uint32_t k = 0; k < instr->count; k++) args[k] = c_lane(p, instr->args[k], names[k]);
-  c_loop_lanes(p);
-  c_line(p, "  %s%s;", instr->type ? "result[lane] = " : "", single_access(p, instr, args));
+  const char *access = C_TEXT(p, "%s%s", instr->type ? "result[lane] = " : "", single_access(p, instr, args));
+  if (is_quick(p, instr)) {
+    c_line(p, "EACH_LANE_QUICKLY(%s, %s);", c_bits(p, "m"), access);
+  } else {
+    c_loop_lanes(p);
+    c_line(p, "  %s;", access);
+  }
   c_end_lanes(p, instr);
 }
 
@@ -63,16 +78,16 @@ static void print_joint_sum(c_printer *p, const ir_instr *instr) {
   C_EACH_REGISTER (r, p, size)
     text_format(&addends, "%sv_select_%s(%s, %s, splat_%s(0))", r ? " + " : "", type, c_running(p, size, r),
                 c_vector(p, instr->args[1], r), type);
-  c_line(p, "*(%s *)(%s) += total_%s(%s);", type, address(p, instr, c_scalar(p, instr->args[0])), type,
+  c_line(p, "*(%s *)(%s) += total_%s(%s);", type, c_address(p, instr, c_scalar(p, instr->args[0])), type,
          text_string(&addends));
 }
 
-static bool is_contiguous(const c_printer *p, const ir_instr *instr) {
+bool c_is_contiguous(const c_printer *p, const ir_instr *instr) {
   ir_shape index = c_shape(p, instr->args[0]);
   return !index.varies && index.stride == ir_cell_size(instr->access.cell) / instr->access.scale;
 }
 
-static bool is_small_table(const ir_instr *instr) {
+bool c_is_table_lookup(const ir_instr *instr) {
   const ir_access *access = &instr->access;
   return instr->op == IR_LOAD && access->memory->space == IR_CONSTANT &&
          access->scale == ir_cell_size(access->cell) && access->memory->size <= C_TABLE_BYTES;
@@ -81,7 +96,7 @@ static bool is_small_table(const ir_instr *instr) {
 // A lookup takes its index modulo the cells of C_TABLE_BYTES by itself.
 static const ir_instr *index_of(const c_printer *p, const ir_instr *instr) {
   const ir_instr *index = instr->args[0];
-  if (!is_small_table(instr) || index->op != IR_AND || !ir_optimises(p->program->module, IR_OPT_LOOKUPS))
+  if (!c_is_table_lookup(instr) || index->op != IR_AND || !ir_optimises(p->program->module, IR_OPT_LOOKUPS))
     return index;
   const ir_instr *mask = index->args[1];
   return ir_is_constant(mask, C_TABLE_BYTES / instr->access.scale - 1) ? index->args[0] : index;
@@ -92,33 +107,23 @@ static const char *vector_place(c_printer *p, const ir_instr *instr, uint32_t si
   const ir_access *access = &instr->access;
   const ir_instr *index = index_of(p, instr);
   bool loads = instr->op == IR_LOAD, is_half = ir_type_size(index->type) < size;
-  if (is_contiguous(p, instr))
+  if (c_is_contiguous(p, instr))
     return C_TEXT(p, "v_%s_%s(%s + %u", loads ? "load" : "store", cell_types[access->cell],
-                  address(p, instr, c_scalar(p, index)),
+                  c_address(p, instr, c_scalar(p, index)),
                   r * p->register_bytes / size * ir_cell_size(access->cell));
   const char *indices =
       is_half ? C_TEXT(p, "v_half(%s, %u)", c_vector(p, index, r / 2), r % 2) : c_vector(p, index, r);
-  const char *name = is_small_table(instr) ? "lookup" : loads ? "gather" : "scatter";
+  const char *name = c_is_table_lookup(instr) ? "lookup" : loads ? "gather" : "scatter";
   return C_TEXT(p, "v_%s%u_by_%s(mem%u, %s, %u", name, size, ir_type_name(index->type), access->memory->id,
                 indices, access->scale);
 }
 
-// Later turns of a chunked kernel read on from here. The hardware fetches ahead only while loads keep coming,
-// and follows only so many streams, such as the columns of a matrix.
-uint32_t c_lines_to_prefetch(const c_printer *p, const ir_instr *instr) {
-  if (!p->program->kernel->is_chunked || instr->op != IR_LOAD || !c_is_vector_code(p, p->function)) return 0;
-  const ir_access *access = &instr->access;
-  if (access->memory->space != IR_GLOBAL || access->is_volatile || !access->scale || !is_contiguous(p, instr))
-    return 0;
-  return (p->gang * ir_cell_size(access->cell) + CACHE_LINE_BYTES - 1) / CACHE_LINE_BYTES;
-}
-
-void c_print_prefetch(c_printer *p, const ir_instr *load, uint32_t line) {
-  c_line(p, "__builtin_prefetch(%s + %u, 0, 2);", address(p, load, c_scalar(p, load->args[0])),
-         PREFETCH_BYTES + line * CACHE_LINE_BYTES);
-}
-
 void c_print_access(c_printer *p, const ir_instr *instr) {
+  if (p->records[instr->id]) {
+    if (c_makes_records(p, instr)) c_print_records(p, instr);
+    return;
+  }
+  c_prefetch_column(p, instr);
   if (adds_to_one_cell(p, instr)) {
     print_joint_sum(p, instr);
     return;
@@ -136,7 +141,7 @@ void c_print_access(c_printer *p, const ir_instr *instr) {
   uint32_t size = ir_type_size(type);
   bool can_gather = access->cell >= IR_CELL_I32 && ir_type_size(instr->args[0]->type) <= size &&
                     !ir_is_uniform(c_shape(p, instr->args[0]));
-  if (!is_plain || !(is_contiguous(p, instr) || can_gather)) {
+  if (!is_plain || !(c_is_contiguous(p, instr) || can_gather)) {
     print_lane_by_lane(p, instr);
     return;
   }

@@ -15,6 +15,8 @@ typedef struct {
   const char *goes_on;
 } c_bound;
 
+typedef struct c_record c_record;
+
 typedef struct {
   arena *pool;
   text out;
@@ -29,7 +31,8 @@ typedef struct {
   // Of the function at hand.
   const ir_function *function;
   ir_uniformity shapes;
-  uint8_t *mask_sizes; // By instruction id, for varying bools.
+  uint8_t *mask_sizes;      // By instruction id, for varying bools.
+  const c_record **records; // By instruction id, for accesses that are made together.
 
   // Of the entry.
   ir_uniformity group_shapes;
@@ -91,9 +94,12 @@ void c_end_lanes(c_printer *p, const ir_instr *instr);
 
 void c_print_value(c_printer *p, const ir_instr *instr);  // c_values.c: a pure operation.
 void c_print_access(c_printer *p, const ir_instr *instr); // c_memory.c
+void c_find_records(c_printer *p);                        // c_records.c
 // How many cache lines are worth fetching ahead for the instruction; and the fetch of one, anywhere after it.
 uint32_t c_lines_to_prefetch(const c_printer *p, const ir_instr *instr);
-void c_print_prefetch(c_printer *p, const ir_instr *load, uint32_t line);
+void c_print_prefetch(c_printer *p, const ir_instr *access, uint32_t line);
+// Whether a gang touches a cache line for each item, and the next rows of the range touch the same lines.
+bool c_wants_tiles(const c_printer *p);
 void c_print_check(c_printer *p, const ir_instr *instr);
 void c_print_variables(c_printer *p); // c_control.c
 void c_print_body(c_printer *p, const ir_body *body);

@@ -33,6 +33,7 @@ static void use_index(const ir_variant *variant, ir_builder *b, ir_instr *instr)
                   ? access->memory->size < reach
                   : variant->extra_bits < 4 && (UINT64_C(1) << (31 + variant->extra_bits)) <= reach;
   bool gains = cell < 8 || ir_is_per_item(access->memory) || has_extension(index, DEPTH);
+  gains &= ir_optimises(b->module, IR_OPT_NARROWING) || ir_is_per_item(access->memory);
   instr->args[0] = fits && gains ? narrowed(b, index, DEPTH) : index;
 }
 

@@ -17,6 +17,12 @@
   X(EXTREMES, "extremes", "a choice of the lesser or greater float is one instruction") \
   X(LOOKUPS, "lookups", "an index into a table in registers is not masked twice") \
   /* Memory on cpu. */ \
+  X(NARROWING, "narrowing", "indices are computed in 32 bits, where they stay linear") \
+  X(STRAIGHTENING, "straightening", "clamped and wrapped indices are contiguous away from the border") \
+  X(RECORDS, "records", "arrays of structs move as whole registers, and are shuffled") \
+  X(PREFETCHING, "prefetching", "streams are fetched ahead of their use") \
+  X(LANE_LOOPS, "lane-loops", "accesses made lane by lane ignore the mask when it is full") \
+  X(TILING, "tiling", "a range that is walked down columns runs in tiles") \
   /* Control flow on cpu. */ \
   X(MASK_CHAINS, "mask-chains", "a branch's comparisons are made under the running mask") \
   X(BOUNDED_REGIONS, "bounded-regions", "gangs past a test such as `local id < n` are not run") \

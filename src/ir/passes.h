@@ -71,6 +71,7 @@ void ir_list_contents(ir_program *program);
 void ir_flatten_group(ir_program *program);
 void ir_twin_counters(ir_program *program, ir_function *function);
 void ir_narrow_offsets(ir_program *program, ir_function *function);
+void ir_straighten_indices(ir_program *program, uint32_t lanes);
 // Makes each private and static memory hold the copies of a whole gang.
 void ir_spread_private_memory(ir_program *program, uint32_t lanes);
 // Leaves the entry's barriers and the control flow around them outside, and puts all else into blocks marked

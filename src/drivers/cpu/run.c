@@ -121,6 +121,11 @@ static void cut_range(shared_launch *job, const driver_range *range) {
   if (job->code->has_free_group) {
     uint64_t gang = job->code->emitted.gang, wanted = job->groups_done ? job->threads * GROUPS_PER_THREAD : 1;
     uint64_t row = least(least(divide_up(product(range->size), wanted), range->size[0]), LONGEST_ROW);
+    if (job->code->emitted.wants_tiles && range->size[1] > 1 &&
+        product(range->size) >= wanted * gang * gang) {
+      launch->group[1] = row = gang;
+      launch->group_count[1] = divide_up(range->size[1], gang);
+    }
     launch->group[0] = divide_up(row, gang) * gang;
     launch->group_count[0] = divide_up(range->size[0], launch->group[0]);
   }

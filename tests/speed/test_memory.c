@@ -1,0 +1,148 @@
+// How cpu code reaches memory. The check device is the oracle. WEFT_TEST_WIDE=1 tries every stride and type.
+#include "compare.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define BODY(text)                                                                                           \
+  "kernel void k(global int *out, global const int *x, int n) {\n"                                           \
+  "  int i = get_global_id(0), j = get_global_id(1);\n" text "\n}"
+
+static bool fires(const char *name, const char *source) {
+  return optimisation_fires(name, source, NULL, "c");
+}
+
+static weft_buffer *noise(weft_device *device, weft_dtype dtype, size_t count, uint32_t seed) {
+  size_t bytes = count * weft_dtype_size(dtype);
+  uint8_t *data = test_memory(bytes, 1);
+  for (size_t k = 0; k < bytes; k++) data[k] = (uint8_t)((seed = seed * 1664525 + 1013904223) >> 24);
+  return buffer_of(device, dtype, count, data);
+}
+
+// Of a kernel that takes `out`, `x` and `n`. With no `x_count`, the two are one buffer.
+typedef struct {
+  weft_range range;
+  weft_dtype dtype;
+  size_t out_count, x_count;
+  int n;
+} trial;
+
+static weft_status launch_trial(weft_kernel *k, const char *device_name, trial t, weft_buffer **out) {
+  weft_device *device = device_named(device_name);
+  *out = noise(device, t.dtype, t.out_count, 1);
+  weft_buffer *x = t.x_count ? noise(device, t.dtype, t.x_count, 2) : *out;
+  return LAUNCH(k, t.range, weft_arg_buffer(*out), weft_arg_buffer(x), weft_arg_int(t.n));
+}
+
+static void assert_agrees(weft_kernel *k, trial t) {
+  weft_buffer *found = NULL, *expected = NULL;
+  ASSERT_OK(launch_trial(k, "check", t, &expected));
+  ASSERT_OK(launch_trial(k, "cpu", t, &found));
+  assert_memory_equal(contents_of(found), contents_of(expected), t.out_count * weft_dtype_size(t.dtype));
+}
+
+static void assert_faults(weft_kernel *k, trial t, const char *message) {
+  weft_buffer *out = NULL;
+  ASSERT_FAILS(launch_trial(k, "cpu", t, &out), WEFT_ERROR_FAULT, message);
+}
+
+static void each_has_a_part_where_it_should(void **state) {
+  (void)state;
+  static const struct {
+    const char *name, *with, *without;
+  } cases[] = {
+      {"narrowing", BODY("out[j * n + i] = 1;"), BODY("")},
+      {"records", BODY("out[i] = x[2 * i];"), BODY("out[i] = x[n * i] + x[40 * i];")},
+      {"records", BODY("out[2 * i] = 1, out[2 * i + 1] = 2;"),
+       BODY("((volatile global int *)out)[2 * i] = 1;")},
+      {"straightening", BODY("out[i] = x[max(i - 1, 0)];"), BODY("out[i] = x[max(x[i], 0)];")},
+      {"straightening", BODY("out[i] = x[(i + 1) % n];"), BODY("out[i] = x[i % 7];")},
+      {"prefetching", BODY("out[i] = 1;"), BODY("out[i * n] = 1;")},
+      {"prefetching", BODY("int s = 0; for (int t = 0; t < n; t++) s += x[i + 256 * t]; out[i * n] = s;"),
+       BODY("int s = 0; for (int t = 0; t < n; t++) s += x[i + t]; out[i * n] = s;")},
+      {"lane-loops", BODY("((global char *)out)[i * n] = 1;"), BODY("atomic_inc(&out[i * n]);")},
+      {"tiling", BODY("out[i * n + j] = 1;"), BODY("out[j * n + i] = 1;")},
+  };
+  for (size_t k = 0; k < COUNT_OF(cases); k++) {
+    if (!fires(cases[k].name, cases[k].with)) fail_msg("no %s in %s", cases[k].name, cases[k].with);
+    if (fires(cases[k].name, cases[k].without)) fail_msg("%s in %s", cases[k].name, cases[k].without);
+  }
+}
+
+// Whole records; gaps under a mask; fields that are read after they are written, and written twice.
+static const char records[] =
+    "kernel void k(global T *out, global const T *x, int n) {\n"
+    "  int i = get_global_id(0);\n"
+    "  T r[S];\n"
+    "  _Pragma(\"unroll\") for (int f = 0; f < S; f++) r[f] = x[i * S + f];\n"
+    "  _Pragma(\"unroll\") for (int f = 0; f < S; f++) out[i * S + f] += r[S - 1 - f] * (f + 2);\n"
+    "  if (r[0] % 3 || i < n) return;\n"
+    "  out[i * S + S - 1] = x[i * S] + 1;\n"
+    "  out[i * S] = x[i * S + S - 1] + out[i * S + S / 2];\n"
+    "  out[i * S + S - 1] ^= x[i * S];\n"
+    "}";
+
+static void try_records(const char *type, weft_dtype dtype, size_t stride, bool may_overlap) {
+  char options[64];
+  snprintf(options, sizeof options, "-DT=%s -DS=%zu", type, stride);
+  weft_kernel *k = kernel_of(records, options);
+  static const size_t sizes[] = {1, 64, 203};
+  for (size_t s = 0; s < COUNT_OF(sizes); s++)
+    assert_agrees(k, (trial){range_1d(sizes[s], 0), dtype, (sizes[s] + 1) * stride, sizes[s] * stride, 5});
+  assert_faults(k, (trial){range_1d(64, 0), dtype, 64 * stride, 64 * stride - 1, 0}, "read of `x`");
+  assert_faults(k, (trial){range_1d(64, 0), dtype, 64 * stride - 1, 64 * stride, 0}, "by item 63");
+  if (may_overlap) assert_agrees(k, (trial){range_1d(203, 0), dtype, 203 * stride, 0, 5});
+}
+
+static void records_keep_their_fields(void **state) {
+  (void)state;
+  try_records("int", WEFT_I32, 6, true);
+  try_records("uchar", WEFT_U8, 3, false);
+  for (size_t stride = 2; stride <= 16 && getenv("WEFT_TEST_WIDE"); stride++) {
+    try_records("int", WEFT_I32, stride, stride < 5);
+    try_records("long", WEFT_I64, stride, stride < 5);
+    if (stride < 5) try_records("short", WEFT_I16, stride, true);
+  }
+}
+
+// Each kind of bend, for reads and for a write. `big` wraps as a signed integer in the middle of a gang.
+static const char bends[] =
+    BODY("  uint u = i;\n"
+         "  int big = i + (INT_MAX - 100), sum = x[clamp(i - 70, 0, n - 1)];\n"
+         "  sum = 3 * sum + x[(i + n - 1) % n] + x[i / n] + x[i == 100 ? 0 : i];\n"
+         "  sum = 3 * sum + x[abs(i - 90)] + x[min(u - 3, 200u)] + x[(u + 9) & (n - 1)];\n"
+         "  sum = 3 * sum + x[(i - 300) % n + n] + x[(i - 10 >> 8) + 1];\n"
+         "  sum = 3 * sum + x[max(big, INT_MAX - 200) - (INT_MAX - 200)];\n"
+         "  out[i < 40 ? 39 - i : i] = sum + x[((long)big & 255) + ((long)big < 0)];");
+
+static void bent_indices_reach_the_same_cells(void **state) {
+  (void)state;
+  weft_kernel *k = kernel_of(bends, NULL);
+  static const int periods[] = {1, 31, 100, 256, 301};
+  for (size_t p = 0; p < COUNT_OF(periods); p++)
+    assert_agrees(k, (trial){range_1d(601, 0), WEFT_I32, 601, 602, periods[p]});
+  assert_faults(k, (trial){range_1d(600, 0), WEFT_I32, 600, 500, 100}, "`x` at element 500");
+  assert_faults(k, (trial){range_1d(600, 0), WEFT_I32, 300, 600, 100}, "`out` at element 300");
+}
+
+static void tiles_and_lane_loops_cover_ragged_ranges(void **state) {
+  (void)state;
+  weft_kernel *k = kernel_of(
+      BODY("  out[i * n + j] += x[j * get_global_size(0) + i] + ((global const char *)x)[i * j];"), NULL);
+  static const size_t shapes[][2] = {{70, 67}, {333, 201}};
+  for (size_t s = 0; s < COUNT_OF(shapes); s++) {
+    size_t count = shapes[s][0] * shapes[s][1];
+    assert_agrees(
+        k, (trial){range_2d(shapes[s][0], shapes[s][1], 0, 0), WEFT_I32, count, count, (int)shapes[s][1]});
+  }
+  assert_faults(k, (trial){range_2d(70, 67, 0, 0), WEFT_I32, 4689, 4690, 67}, "by item (69, 66)");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {cmocka_unit_test(each_has_a_part_where_it_should),
+                                     cmocka_unit_test(records_keep_their_fields),
+                                     cmocka_unit_test(bent_indices_reach_the_same_cells),
+                                     cmocka_unit_test(tiles_and_lane_loops_cover_ragged_ranges)};
+  return RUN_ONCE(tests);
+}

@@ -23,12 +23,12 @@ static const struct {
 // The source arrives optimised and in whole registers, so most of GCC's -O2 only costs time. The baseline
 // keeps it, for the prelude's loops over lanes. Without -fexpensive-optimizations there is no vzeroupper.
 const char *const *emit_c_flags(c_isa isa, bool is_clang) {
-#define COMMON "-w", "-std=gnu11", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-math-errno"
+#define COMMON                                                                                               \
+  "-w", "-pipe", "-std=gnu11", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-math-errno"
 #define GCC COMMON, "-fno-tree-ter", "-ftrack-macro-expansion=0", "-fira-region=one"
 #define LEAN_GCC                                                                                             \
   GCC, "-O1", "-fexpensive-optimizations", "-fcaller-saves", "-freorder-blocks-algorithm=stc",               \
-      "-falign-loops", "-fno-thread-jumps", "-fno-tree-dse", "-fno-dse", "-fno-ipa-modref",                  \
-      "-fno-ipa-pure-const"
+      "-falign-loops", "-fno-thread-jumps", "-fno-tree-dse", "-fno-dse", "-fno-ipa-pure-const"
 #define CLANG COMMON, "-O2", "-fbracket-depth=8192"
 #define AVX2 "-mavx2", "-mfma", "-mbmi", "-mtune=haswell"
 #define AVX512                                                                                               \

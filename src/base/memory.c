@@ -1,20 +1,39 @@
 #define _GNU_SOURCE
 #include "base/memory.h"
 
+#include "base/counts.h"
+
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MAPPED_FROM = 4 << 20, STAGGER_SPAN = 4096 };
+enum { MAPPED_FROM = 4 << 20, HUGE_PAGE = 2 << 20, STAGGER_SPAN = 4096 };
 
-static void *map(size_t size) {
-  char *pages = mmap(NULL, size + STAGGER_SPAN, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (pages == MAP_FAILED) return NULL;
+void memory_prefer_huge_pages(void *memory, size_t size) {
+  size_t lead = -(uintptr_t)memory % HUGE_PAGE;
+  if (size < lead + HUGE_PAGE) return;
 #ifdef MADV_HUGEPAGE
-  madvise(pages, size + STAGGER_SPAN, MADV_HUGEPAGE);
+  madvise((char *)memory + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 #endif
+}
+
+static size_t mapped_bytes(size_t size) {
+  size_t page = (size_t)sysconf(_SC_PAGESIZE);
+  return divide_up(size + STAGGER_SPAN, page) * page;
+}
+
+// Only whole, aligned spans become huge pages, so the mapping is trimmed to start at one.
+static void *map(size_t size) {
+  size_t bytes = mapped_bytes(size);
+  char *pages = mmap(NULL, bytes + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED) return NULL;
+  size_t lead = -(uintptr_t)pages % HUGE_PAGE;
+  if (lead) munmap(pages, lead);
+  pages += lead;
+  munmap(pages + bytes, HUGE_PAGE - lead);
+  memory_prefer_huge_pages(pages, bytes);
   // Arrays that start at the same place in a page compete for the same cache sets when read side by side.
   static atomic_uint mapped;
   return pages + atomic_fetch_add(&mapped, 1) * 13 * MEMORY_ALIGNMENT % STAGGER_SPAN;
@@ -30,7 +49,7 @@ void *memory_allocate(size_t size, bool zeroed) {
 
 void memory_free(void *memory, size_t size) {
   if (memory && size >= MAPPED_FROM)
-    munmap((char *)memory - (uintptr_t)memory % STAGGER_SPAN, size + STAGGER_SPAN);
+    munmap((char *)memory - (uintptr_t)memory % STAGGER_SPAN, mapped_bytes(size));
   else
     free(memory);
 }

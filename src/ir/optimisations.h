@@ -31,6 +31,10 @@
   X(RECIPROCALS, "reciprocals", "32-bit division by a uniform value multiplies instead") \
   /* GPUs. */ \
   /* The runtime, which only WEFT_WITHOUT reaches. */ \
+  X(SHARES, "shares", "each thread of a cpu launch starts on a run of groups of its own") \
+  X(BRIEF_LAUNCHES, "brief-launches", "a cpu kernel whose last launch was brief wakes no helper at first") \
+  X(SHARED_COPIES, "shared-copies", "several threads copy or fill large host memory") \
+  X(STAGING, "staging", "several threads pass a large copy to or from a GPU through pinned memory") \
   /* The end of the list. */
 // clang-format on
 

@@ -16,6 +16,7 @@ typedef struct {
   c_entry *entry; // NULL where there is no C compiler: then `interpreted` is set instead.
   check_subject interpreted;
   bool has_free_group; // Nothing depends on the group, so each launch may cut its range as it likes.
+  _Atomic double seconds_an_item; // On one thread, in the last launch that was not quick. 0 before that.
 } cpu_code;
 
 void cpu_plan(driver_device *device, const ir_kernel *kernel, driver_range *range, ir_variant *variant);

@@ -1,4 +1,5 @@
 // Cutting a launch into groups and chunks, and sharing them among threads.
+#include "base/clock.h"
 #include "base/counts.h"
 #include "base/memory.h"
 #include "base/processor.h"
@@ -7,6 +8,7 @@
 #include "runtime/settings.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -14,12 +16,17 @@ enum {
   SHORT_AXIS = 16,            // Below this, a row leaves most of a gang idle.
   LONGEST_ROW = 16384,        // Of a free group.
   PLANNED_ROW = 256,          // Of a free group, until the launch runs. The fallback interpreter keeps it.
-  GROUPS_PER_THREAD = 16,     // Free groups, so that uneven items still balance.
+  EVEN_GROUPS = 16,           // Free groups for a thread, so that a slow core can be helped,
+  UNEVEN_GROUPS = 128,        // or if items may differ in length.
   MOST_CHUNK_ITEMS = 1 << 18, // Between looks at the cancel flag.
   FEW_ARGUMENTS = 32,
   // Operations on whole gangs that take about as long as waking a thread does.
   QUICK_COST = 40000
 };
+
+// In seconds: work that is over by the time another thread would have woken.
+static const double brief_time = 30e-6;
+static const double progress_interval = 0.01;
 
 static uint64_t product(const uint64_t sizes[3]) { return sizes[0] * sizes[1] * sizes[2]; }
 
@@ -66,33 +73,93 @@ bool cpu_is_quick(const driver_launch *launch) {
 typedef struct {
   const cpu_code *code;
   c_launch launch;
-  uint64_t scratch_bytes, group_count, most_chunk, threads;
+  uint64_t scratch_bytes, group_count, threads;
+  cpu_division division;
+  double deadline;               // After which no chunk is begun.
   _Atomic uint64_t *groups_done; // NULL for a launch that stays in one piece.
   atomic_bool has_stopped;
-  _Alignas(MEMORY_ALIGNMENT) _Atomic uint64_t next_group;
+  _Alignas(MEMORY_ALIGNMENT) _Atomic uint64_t busy_nanoseconds;
 } shared_launch;
 
-// Chunks start large, and shrink so that the threads finish together.
-static bool take_chunk(shared_launch *job, uint64_t *first, uint64_t *end) {
-  *first = atomic_load_explicit(&job->next_group, memory_order_relaxed);
-  do {
-    uint64_t left = job->group_count - *first;
-    if (!left || job->has_stopped || __atomic_load_n(job->launch.cancel, __ATOMIC_RELAXED)) return false;
-    *end = *first + least(job->groups_done ? divide_up(left, 4 * job->threads) : left, job->most_chunk);
-  } while (!atomic_compare_exchange_weak(&job->next_group, first, *end));
-  return true;
+static bool is_uneven(const shared_launch *job) { return job->code->emitted.cost == UINT64_MAX; }
+
+static bool must_stop(const shared_launch *job) {
+  return job->has_stopped || __atomic_load_n(job->launch.cancel, __ATOMIC_RELAXED);
+}
+
+// Progress is told seldom, since all threads write it and it lies beside what their loops poll.
+static void run_chunks(shared_launch *job, int member, void *scratch) {
+  double since = clock_now(), now = since, told_at = since;
+  uint64_t passed = 0, first = 0, end = 0, untold = 0, much = job->group_count / job->threads / 4;
+  while (now < job->deadline && !must_stop(job) &&
+         cpu_take_chunk(&job->division, member, &passed, &first, &end)) {
+    if (job->code->entry(&job->launch, first, end, scratch)) job->has_stopped = true;
+    untold += end - first;
+    now = clock_now();
+    if (now - told_at < progress_interval && untold < much) continue;
+    *job->groups_done += untold;
+    untold = 0;
+    told_at = now;
+  }
+  if (untold) *job->groups_done += untold;
+  job->busy_nanoseconds += (uint64_t)(1e9 * (now - since));
 }
 
 // A thread that gets no scratch memory leaves the work to the others.
-static void run_chunks(void *context) {
+static void take_part(void *context, int member) {
   shared_launch *job = context;
   void *scratch = job->scratch_bytes ? memory_allocate(job->scratch_bytes, false) : NULL;
   if (job->scratch_bytes && !scratch) return;
-  for (uint64_t first = 0, end = 0; take_chunk(job, &first, &end);) {
-    if (job->code->entry(&job->launch, first, end, scratch)) job->has_stopped = true;
-    if (job->groups_done) *job->groups_done += end - first;
-  }
+  run_chunks(job, member, scratch);
   memory_free(scratch, job->scratch_bytes);
+}
+
+static bool run_in_one_piece(shared_launch *job) {
+  void *scratch = job->scratch_bytes ? memory_allocate(job->scratch_bytes, false) : NULL;
+  if (job->scratch_bytes && !scratch) return false;
+  if (job->code->entry(&job->launch, 0, job->group_count, scratch)) job->has_stopped = true;
+  memory_free(scratch, job->scratch_bytes);
+  return true;
+}
+
+// Even if all the work lies in one share, its first chunk must be too small to hold up the rest.
+static void divide(shared_launch *job, cpu_share *shares, uint64_t count, uint64_t first) {
+  job->division = (cpu_division){.shares = shares,
+                                 .count = count,
+                                 .parts = is_uneven(job) || count == 1 ? 4 * job->threads : 4,
+                                 .most_chunk = divide_up(MOST_CHUNK_ITEMS, product(job->launch.group))};
+  cpu_divide(&job->division, first, job->group_count);
+}
+
+// Gives the first group that it has left.
+static uint64_t run_alone(shared_launch *job, double seconds) {
+  cpu_share all;
+  divide(job, &all, 1, 0);
+  job->deadline = clock_now() + seconds;
+  take_part(job, 0);
+  job->division.shares = NULL;
+  return all.next;
+}
+
+static void run_together(shared_launch *job, uint64_t first) {
+  uint64_t threads = least(job->threads, job->group_count - first);
+  cpu_share shares[threads];
+  divide(job, shares, settings_optimises(IR_OPT_SHARES) ? threads : 1, first);
+  job->deadline = INFINITY;
+  cpu_pool_run(take_part, job, (int)threads, job->launch.cancel);
+  job->division.shares = NULL;
+}
+
+// How long a kernel's loops take is known only from its last launch. If by that this one is brief, it begins
+// alone, and wakes the others only if that proves wrong.
+static bool run_in_chunks(shared_launch *job, cpu_code *code) {
+  double items = (double)product(job->launch.size), expected = code->seconds_an_item * items;
+  bool seems_brief = expected > 0 && expected < brief_time && settings_optimises(IR_OPT_BRIEF_LAUNCHES);
+  uint64_t first = 0;
+  if (job->threads == 1 || seems_brief) first = run_alone(job, job->threads == 1 ? INFINITY : brief_time);
+  if (job->threads > 1 && first < job->group_count && !must_stop(job)) run_together(job, first);
+  code->seconds_an_item = 1e-9 * (double)job->busy_nanoseconds / items;
+  return *job->groups_done == job->group_count;
 }
 
 // Gives the scratch memory that a thread needs.
@@ -119,7 +186,8 @@ static void cut_range(shared_launch *job, const driver_range *range) {
     launch->group_count[axis] = range->group_count[axis];
   }
   if (job->code->has_free_group) {
-    uint64_t gang = job->code->emitted.gang, wanted = job->groups_done ? job->threads * GROUPS_PER_THREAD : 1;
+    uint64_t gang = job->code->emitted.gang;
+    uint64_t wanted = job->groups_done ? job->threads * (is_uneven(job) ? UNEVEN_GROUPS : EVEN_GROUPS) : 1;
     uint64_t row = least(least(divide_up(product(range->size), wanted), range->size[0]), LONGEST_ROW);
     if (job->code->emitted.wants_tiles && range->size[1] > 1 &&
         product(range->size) >= wanted * gang * gang) {
@@ -130,17 +198,16 @@ static void cut_range(shared_launch *job, const driver_range *range) {
     launch->group_count[0] = divide_up(range->size[0], launch->group[0]);
   }
   job->group_count = product(launch->group_count);
-  job->most_chunk = divide_up(MOST_CHUNK_ITEMS, product(launch->group));
   job->threads = least(job->threads, job->group_count);
 }
 
 weft_status cpu_run(driver_device *device, const driver_launch *launch, driver_report *report) {
   (void)device;
-  const cpu_code *code = (const cpu_code *)launch->code;
+  cpu_code *code = (cpu_code *)launch->code;
   if (!code->entry) return check_interpret(&code->interpreted, launch, report);
   int threads = 1;
   // The number of threads must not change a sum.
-  bool keeps_order = ((const cpu_code *)launch->code)->emitted.program->sums_atomically;
+  bool keeps_order = code->emitted.program->sums_atomically;
   uint64_t worthwhile = keeps_order ? 1 : worthwhile_threads(launch);
   weft_status status = worthwhile > 1 ? settings_threads(&threads) : WEFT_OK;
   if (status != WEFT_OK) return status;
@@ -158,17 +225,14 @@ weft_status cpu_run(driver_device *device, const driver_launch *launch, driver_r
   job.scratch_bytes = translate_arguments(launch, code->emitted.scratch_bytes, arguments);
   cut_range(&job, &launch->range);
   if (job.groups_done) report->group_count = job.group_count;
-  if (job.threads > 1)
-    cpu_pool_run(run_chunks, &job, (int)job.threads - 1, launch->cancel);
-  else
-    run_chunks(&job);
+  bool has_run = job.groups_done ? run_in_chunks(&job, code) : run_in_one_piece(&job);
   if (arguments != few) free(arguments);
 
   const ir_program *program = code->emitted.program;
   if (report->fault.site > program->sites.count)
     return fail(WEFT_ERROR_FAULT, "%s: the kernel overwrote weft's own memory", launch->kernel->name);
   if (report->fault.site) report->site = *program->sites.items[report->fault.site - 1];
-  if (job.has_stopped || job.next_group == job.group_count) return WEFT_OK;
+  if (has_run || job.has_stopped) return WEFT_OK;
   return fail(WEFT_ERROR_MEMORY, "%s: no room for a group's %" PRIu64 " bytes of local and private memory",
               launch->kernel->name, job.scratch_bytes);
 }

@@ -2,9 +2,9 @@
 
 #include "base/counts.h"
 #include "base/memory.h"
+#include "runtime/bulk.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
   MOST_SPARES = 256,            // On one device.
@@ -113,7 +113,7 @@ static bool take_spare(const weft_device *device, size_t size, driver_memory *ou
 
 weft_status block_take(weft_device *device, block_request request, driver_memory *out) {
   if (is_worth_keeping(device, request.size, request.is_unified) && take_spare(device, request.size, out)) {
-    if (request.is_zeroed) memset(out->host, 0, request.size);
+    if (request.is_zeroed) bulk_fill(out->host, request.size, 0, 1);
     return WEFT_OK;
   }
   // OpenCL and Linux promise memory that they do not have, and fail only once it is used.

@@ -143,6 +143,10 @@ typedef struct {
   // Optional: page-locks host memory.
   weft_status (*pin)(driver_device *device, void *host, size_t size);
   void (*unpin)(driver_device *device, void *host);
+  // Optional: whether the device can already reach this host memory, whoever has pinned it.
+  bool (*is_pinned)(driver_device *device, const void *host);
+  // Optional: pinned host memory for staging.h, which is never freed. Not called again once it has succeeded.
+  weft_status (*allocate_pinned)(driver_device *device, size_t size, void **out);
 
   // A stream is released only after all its fences.
   weft_status (*create_stream)(driver_device *device, driver_stream_options options, driver_stream **out);

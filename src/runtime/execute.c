@@ -1,21 +1,14 @@
 // Carrying out one task, whose turn has come.
 #include "base/clock.h"
 #include "runtime/accumulate.h"
+#include "runtime/bulk.h"
 #include "runtime/exchange.h"
 #include "runtime/program.h"
 #include "runtime/report.h"
 #include "runtime/scheduler.h"
+#include "runtime/staging.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-static void fill_on_host(char *to, size_t size, uint64_t pattern, size_t pattern_size) {
-  for (size_t bits = 8 * pattern_size; bits < 64; bits *= 2)
-    pattern = (pattern & ((UINT64_C(1) << bits) - 1)) * ((UINT64_C(1) << bits) + 1);
-  size_t whole = size - size % sizeof pattern;
-  for (size_t at = 0; at < whole; at += sizeof pattern) memcpy(to + at, &pattern, sizeof pattern);
-  memcpy(to + whole, &pattern, size - whole);
-}
 
 static weft_status run_on_host(task *it) {
   const driver_command *command = &it->command;
@@ -25,9 +18,9 @@ static weft_status run_on_host(task *it) {
   if (command->operation == DRIVER_CALL) return command->function(command->context, NULL);
   char *to = (char *)command->to.host + command->to_offset;
   if (command->operation == DRIVER_FILL)
-    fill_on_host(to, command->size, command->pattern, command->pattern_size);
+    bulk_fill(to, command->size, command->pattern, command->pattern_size);
   else
-    memmove(to, (const char *)command->from.host + command->from_offset, command->size);
+    bulk_move(to, (const char *)command->from.host + command->from_offset, command->size);
   return WEFT_OK;
 }
 
@@ -58,6 +51,7 @@ failure *execute_task(task *it, driver_fence *const *after, size_t after_count) 
   }
   weft_queue *runner = it->runner;
   if (!runner->stream) return conclude(it, run_on_host(it));
+  if (it->is_staged && staging_copy(runner->device, &it->command, &status)) return conclude(it, status);
 
   driver_fence *fence = NULL;
   mutex_lock(&runner->submitting);

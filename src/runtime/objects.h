@@ -52,6 +52,10 @@ struct weft_device {
   atomic_size_t block_bytes; // Spares included.
   size_t spare_count, spare_bytes;
 
+  // See staging.c.
+  struct staging *_Atomic staging;
+  atomic_size_t unstaged_bytes;
+
   weft_queue *_Atomic solver_queue; // See linalg/job.c.
 
   // Scheduler

@@ -52,6 +52,7 @@ struct weft_event {
   const char *compiles; // The name of a kernel, if that is what the callback does.
   void *callback_context;
   bool continues; // To the user it is one with the event that it follows, whose time and failure it shares.
+  bool is_staged; // A copy that tries staging_copy() first.
   buffer_use *uses;
   size_t use_count;
 

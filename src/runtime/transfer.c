@@ -1,5 +1,6 @@
 // Reads, writes, copies and fills.
 #include "runtime/scalar.h"
+#include "runtime/staging.h"
 #include "runtime/task.h"
 
 // In bytes: what the host moves sooner than it could wake a worker, and the most that a write copies aside
@@ -38,10 +39,9 @@ static driver_memory memory_of(place at, size_t size) {
   return at.buffer ? at.buffer->memory : (driver_memory){.host = at.host, .size = size};
 }
 
-// A driver that can pin memory holds up its caller while it copies any that is not pinned.
-static bool holds_up_caller(const weft_device *device, place on_host) {
-  const weft_device *pinned_for = on_host.buffer->pinned_for;
-  return device->driver->pin && (!pinned_for || pinned_for->driver != device->driver);
+static bool is_pinned(const weft_device *device, place on_host) {
+  const weft_device *pinned_for = on_host.buffer ? on_host.buffer->pinned_for : NULL;
+  return pinned_for && pinned_for->driver == device->driver;
 }
 
 // At most one device is involved, beside the host.
@@ -64,7 +64,10 @@ static weft_status new_copy(weft_queue *queue, place to, place from, size_t coun
   if (from.buffer) task_use(it, from.buffer, false, false);
 
   bool is_by_caller = !to.buffer || !from.buffer;
-  if (is_by_caller || (crosses && holds_up_caller(device, is_on_host(to) ? to : from))) {
+  bool is_pageable = crosses && !is_pinned(device, is_on_host(to) ? to : from);
+  it->is_staged = is_pageable && staging_suits(device->home, size);
+  // A driver that can pin memory holds up its caller while it copies any that is not pinned.
+  if (is_by_caller || it->is_staged || (is_pageable && device->driver->pin)) {
     it->manner = is_by_caller ? TASK_BY_CALLER : TASK_BY_WORKER;
     it->runner = device->transfer_queue;
   }

@@ -1,6 +1,7 @@
 // The threads that start tasks which their callers could not, and what becomes of them at a fork or at exit.
 // Their number grows on demand, so that a callback which blocks holds up only what follows it.
 #include "base/clock.h"
+#include "runtime/bulk.h"
 #include "runtime/drivers.h"
 #include "runtime/host.h"
 #include "runtime/scheduler.h"
@@ -14,6 +15,7 @@ enum { MAX_WORKERS = 32 };
 // longer.
 static const double spin_time = 50e-6, polling_spin_time = 10e-3, longest_polling_pause = 2e-3,
                     longest_pause = 0.05;
+static const double longest_lingering = 500e-6;
 static const double fork_patience = 5, exit_patience = 2, compiler_patience = 60;
 
 static struct {
@@ -114,8 +116,11 @@ static void *work(void *context) {
   for (double idle_since = clock_now(); !workers.are_stopping;) {
     task *it = next_task();
     if (it) {
+      double started_at = clock_now();
       run(it);
-      idle_since = clock_now();
+      // After long work its waiter is asleep, and needs time to wake and queue the next.
+      double now = clock_now();
+      idle_since = now + fmin(now - started_at, longest_lingering);
     } else if (needs_watcher()) {
       watch();
     } else {
@@ -234,6 +239,7 @@ __attribute__((destructor)) static void stop_workers(void) {
   if (!have_finished) return;
 
   for (int i = 0; i < workers.count; i++) thread_join(workers.threads[i]);
+  bulk_stop();
   for (const driver *const *each = all_drivers; *each; each++)
     if ((*each)->stop) (*each)->stop();
 }

@@ -6,7 +6,8 @@
 #include "base/error.h"
 
 #ifndef CUDA_VENDOR_TYPES
-typedef unsigned CUresult, CUdevice_attribute, CUfunction_attribute, CUmemPool_attribute, nvrtcResult;
+typedef unsigned CUresult, CUdevice_attribute, CUfunction_attribute, CUmemPool_attribute, CUpointer_attribute,
+    nvrtcResult;
 typedef int CUdevice;
 typedef unsigned long long CUdeviceptr;
 typedef struct CUctx_st *CUcontext;
@@ -40,6 +41,7 @@ typedef struct nvrtc_program *nvrtcProgram;
   X(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 115)                                                         \
   X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)                                                      \
   X(CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, 4)                                                                    \
+  X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                                                                     \
   X(CU_MEM_ATTACH_GLOBAL, 1)                                                                                 \
   X(CU_MEMHOSTALLOC_DEVICEMAP, 2)                                                                            \
   X(CU_MEMHOSTREGISTER_PORTABLE, 1)                                                                          \
@@ -81,6 +83,7 @@ typedef struct nvrtc_program *nvrtcProgram;
   X(cuMemFreeHost, (void *))                                                                                 \
   X(cuMemHostRegister_v2, (void *, size_t, unsigned))                                                        \
   X(cuMemHostUnregister, (void *))                                                                           \
+  X(cuPointerGetAttributes, (unsigned, CUpointer_attribute *, void **, CUdeviceptr))                         \
   X(cuMemcpyHtoDAsync_v2, (CUdeviceptr, const void *, size_t, CUstream))                                     \
   X(cuMemcpyDtoHAsync_v2, (void *, CUdeviceptr, size_t, CUstream))                                           \
   X(cuMemcpyDtoDAsync_v2, (CUdeviceptr, CUdeviceptr, size_t, CUstream))                                      \

@@ -279,6 +279,22 @@ static void unpin(driver_device *device, void *host) {
   cuda_leave();
 }
 
+static bool is_pinned(driver_device *device, const void *host) {
+  CUpointer_attribute which = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+  unsigned type = 0; // It stays so for memory that CUDA does not know.
+  cuda_enter((cuda_device *)device);
+  cuda.cuPointerGetAttributes(1, &which, (void *[]){&type}, (uintptr_t)host);
+  cuda_leave();
+  return type != 0;
+}
+
+static weft_status allocate_pinned(driver_device *device, size_t size, void **out) {
+  cuda_enter((cuda_device *)device);
+  CUresult result = cuda.cuMemHostAlloc(out, size, 0);
+  cuda_leave();
+  return cuda_status(result, "allocating pinned memory");
+}
+
 const driver cuda_driver = {.name = "cuda",
                             .count = count_devices,
                             .describe = describe,
@@ -291,6 +307,8 @@ const driver cuda_driver = {.name = "cuda",
                             .trim = trim,
                             .pin = pin,
                             .unpin = unpin,
+                            .is_pinned = is_pinned,
+                            .allocate_pinned = allocate_pinned,
                             .create_stream = cuda_create_stream,
                             .release_stream = cuda_release_stream,
                             .submit = cuda_submit,

@@ -184,17 +184,17 @@ static weft_status describe(size_t index, weft_device_info *out) {
   return WEFT_OK;
 }
 
-static cl_int map_mirrors(opencl_device *device) {
-  size_t size = GPU_SLOT_COUNT * sizeof(ir_fault_record);
+// OpenCL has no call to pin memory, but drivers pin a buffer that they place on the host. It stays mapped.
+static cl_int map_pinned(const opencl_device *device, size_t size, cl_mem *kept, void **out) {
   cl_int result = CL_SUCCESS;
   cl_command_queue queue = opencl.clCreateCommandQueue(device->context, device->id, 0, &result);
   if (result != CL_SUCCESS) return result;
   cl_mem buffer =
       opencl.clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size, NULL, &result);
   if (result == CL_SUCCESS)
-    device->mirrors = opencl.clEnqueueMapBuffer(queue, buffer, true, CL_MAP_READ | CL_MAP_WRITE, 0, size, 0,
-                                                NULL, NULL, &result);
-  if (result == CL_SUCCESS) device->mirror_buffer = buffer;
+    *out = opencl.clEnqueueMapBuffer(queue, buffer, true, CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, NULL, NULL,
+                                     &result);
+  if (result == CL_SUCCESS) *kept = buffer;
   if (result != CL_SUCCESS && buffer) opencl.clReleaseMemObject(buffer);
   opencl.clReleaseCommandQueue(queue);
   return result;
@@ -211,8 +211,11 @@ static weft_status open_device(size_t index, driver_device **out) {
   const intptr_t properties[] = {CL_CONTEXT_PLATFORM, (intptr_t)device->platform, 0};
   cl_int result = CL_SUCCESS;
   device->context = opencl.clCreateContext(properties, 1, &device->id, NULL, NULL, &result);
-  if (result == CL_SUCCESS) result = map_mirrors(device);
+  void *mirrors = NULL;
+  if (result == CL_SUCCESS)
+    result = map_pinned(device, GPU_SLOT_COUNT * sizeof(ir_fault_record), &device->mirror_buffer, &mirrors);
   if (result == CL_SUCCESS) {
+    device->mirrors = mirrors;
     gpu_slots_init(&device->slots);
     *out = (driver_device *)device;
   } else if (device->context) {
@@ -241,6 +244,11 @@ static void free_memory(driver_device *device, const driver_memory *memory) {
   opencl.clReleaseMemObject(opencl_buffer(memory));
 }
 
+static weft_status allocate_pinned(driver_device *base, size_t size, void **out) {
+  opencl_device *device = (opencl_device *)base;
+  return opencl_status(map_pinned(device, size, &device->staging_buffer, out), "allocating pinned memory");
+}
+
 const driver opencl_driver = {.name = "opencl",
                               .count = count_devices,
                               .describe = describe,
@@ -250,6 +258,7 @@ const driver opencl_driver = {.name = "opencl",
                               .release_code = opencl_release_code,
                               .allocate = allocate,
                               .free = free_memory,
+                              .allocate_pinned = allocate_pinned,
                               .create_stream = opencl_create_stream,
                               .release_stream = opencl_release_stream,
                               .submit = opencl_submit,

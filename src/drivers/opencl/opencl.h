@@ -24,7 +24,7 @@ typedef struct {
   cl_context context;
   gpu_slots slots;
   cl_mem records[GPU_SLOT_COUNT]; // By slot, made on first use.
-  cl_mem mirror_buffer;
+  cl_mem mirror_buffer, staging_buffer;
   ir_fault_record *mirrors; // By slot: where a record is read to. Pinned, so that reading does not block.
 } opencl_device;
 

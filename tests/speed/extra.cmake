@@ -1,0 +1,1 @@
+target_link_libraries(speed_runtime_threads PRIVATE runtime_helpers)

@@ -9,8 +9,8 @@ folders <- replace(c("bench/results", "docs"), seq_along(given), given)
 parts <- c("cpu", "avx2", "avx2_both", "pocl", "gpu", "scaling")
 runs <- Filter(length, sapply(parts, read_run, folder = folders[1], simplify = FALSE))
 sets <- list(
-  "the first ten" = read_table("bench/kernels/cases.tsv"),
-  "the second ten" = read_table("bench/kernels/more_cases.tsv")
+  numerics = read_table("bench/kernels/cases.tsv"),
+  "other shapes" = read_table("bench/kernels/more_cases.tsv")
 )
 work <- read_table("bench/work.tsv")
 
@@ -66,7 +66,7 @@ against_peer <- function(run, peer, device) {
 
 cpu_section <- function(run = runs[["cpu"]]) {
   if (is.null(run)) return(NULL)
-  c(sprintf("%s, using %s. The peer is %s.", describe_host(run), toupper(about(run, "detail", "cpu")),
+  c(sprintf("%s, using %s. The peer is %s.", describe_host(run), sub("512", "-512", toupper(about(run, "detail", "cpu"))),
             describe_peer(run)),
     against_peer(run, "Intel", "cpu"))
 }
@@ -76,7 +76,7 @@ other_cpu_section <- function() {
                 pocl = "against PoCL")
   chosen <- runs[intersect(names(headings), names(runs))]
   if (!length(chosen)) return(NULL)
-  c(sprintf("%s. The peers are %s.", paste(unique(vapply(chosen, describe_host, "")), collapse = "; "),
+  c(sprintf("%s. Peers: %s.", paste(unique(vapply(chosen, describe_host, "")), collapse = "; "),
             paste(unique(vapply(chosen, describe_peer, "")), collapse = " and ")),
     kernel_tables(function(cases) {
       columns <- lapply(chosen, function(run) ratio_column(speed_ups(run, "checked", "cpu", cases$kernel)))

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "runtime/settings.h"
 
+#include <math.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -97,7 +98,8 @@ static _Noreturn void be_process(meeting *all, int index, int count, const trial
   _exit(status != WEFT_OK);
 }
 
-static weft_status run_processes(const trial *threaded, int count, double *rate) {
+// *slowest is that process's rate over the mean. It bounds a launch with too few gangs to help a slow core.
+static weft_status run_processes(const trial *threaded, int count, double *rate, double *slowest) {
   meeting *all = mmap(NULL, sizeof *all, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (all == MAP_FAILED) return fail_out_of_memory();
   for (int i = 0; i < count && !all->has_failed; i++) {
@@ -109,6 +111,8 @@ static weft_status run_processes(const trial *threaded, int count, double *rate)
     if (outcome) all->has_failed = true;
   *rate = 0;
   for (int i = 0; i < count; i++) *rate += all->rates[i];
+  *slowest = 1;
+  for (int i = 0; i < count; i++) *slowest = fmin(*slowest, all->rates[i] * count / *rate);
   weft_status status = all->has_failed ? fail(WEFT_ERROR_SYSTEM, "a process failed") : WEFT_OK;
   munmap(all, sizeof *all);
   return status;
@@ -126,10 +130,11 @@ static double median(double rates[ROUNDS]) {
 static weft_status run_case(const bench_case *of, int cores) {
   double threads[ROUNDS];
   double processes[ROUNDS];
+  double slowest[ROUNDS];
   trial t;
   weft_status status = start(&t, of);
   for (int round = 0; round < ROUNDS && status == WEFT_OK; round++) {
-    status = run_processes(&t, cores, &processes[round]);
+    status = run_processes(&t, cores, &processes[round], &slowest[round]);
     // A fork leaves each page to be faulted in again.
     if (status == WEFT_OK) status = trial_launch_entry(t.entries);
     if (status == WEFT_OK) status = launches_a_second(&t, &threads[round]);
@@ -138,8 +143,8 @@ static weft_status run_case(const bench_case *of, int cores) {
   if (status != WEFT_OK) return fail(status, "%s: %s", of->name, weft_last_error());
 
   double percent = 100 * median(threads) / median(processes);
-  printf("%-10s %9.1f %10.1f %7.0f%%  %s %d%%\n", of->name, median(threads), median(processes), percent,
-         percent >= TARGET_PERCENT ? "meets" : "MISSES", TARGET_PERCENT);
+  printf("%-10s %9.1f %10.1f %12.0f%% %7.0f%%  %s %d%%\n", of->name, median(threads), median(processes),
+         100 * median(slowest), percent, percent >= TARGET_PERCENT ? "meets" : "MISSES", TARGET_PERCENT);
   fflush(stdout);
   record("scaling", of->name, "threads", median(threads));
   record("scaling", of->name, "processes", median(processes));
@@ -170,8 +175,8 @@ int main(int argc, char **argv) {
   int cores = 0;
   weft_status status = settings_threads(&cores);
   if (status == WEFT_OK)
-    printf("Launches a second on %d cores, each launch with its wait.\n\n%-10s %9s %10s %8s\n", cores,
-           "kernel", "threads", "processes", "share");
+    printf("Launches a second on %d cores, each launch with its wait.\n\n%-10s %9s %10s %13s %8s\n", cores,
+           "kernel", "threads", "processes", "slowest core", "share");
   for (size_t i = 0; i < count && status == WEFT_OK; i++) status = run_named(&pool, names[i], cores);
   if (status == WEFT_OK) puts("\nAll results are the same on one thread and on several.");
   if (status != WEFT_OK) fprintf(stderr, "weft_scaling: %s\n", weft_last_error());

@@ -9,6 +9,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 enum { MAPPED_FROM = 4 << 20, HUGE_PAGE = 2 << 20, STAGGER_SPAN = 4096 };
 
 void memory_prefer_huge_pages(void *memory, size_t size) {
@@ -52,6 +56,23 @@ void memory_free(void *memory, size_t size) {
     munmap((char *)memory - (uintptr_t)memory % STAGGER_SPAN, mapped_bytes(size));
   else
     free(memory);
+}
+
+void memory_stream(void *to, const void *from, size_t size) {
+  size_t done = 0;
+#ifdef __SSE2__
+  enum { LINE = 64, AHEAD = 2048 };
+  done = least(-(uintptr_t)to % LINE, size);
+  memcpy(to, from, done);
+  for (; size - done >= LINE; done += LINE) {
+    const char *line = (const char *)from + done;
+    if (size - done > AHEAD) __builtin_prefetch(line + AHEAD);
+    for (size_t at = 0; at < LINE; at += sizeof(__m128i))
+      _mm_stream_si128((__m128i *)((char *)to + done + at), _mm_loadu_si128((const __m128i *)(line + at)));
+  }
+  _mm_sfence();
+#endif
+  memcpy((char *)to + done, (const char *)from + done, size - done);
 }
 
 uint64_t memory_installed(void) {

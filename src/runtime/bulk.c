@@ -57,7 +57,7 @@ static bool share(bulk_job *job) {
   size_t count = least(least((size_t)threads, MOST_THREADS), job->size / LEAST_PIECE);
   // One piece each, since memcpy() goes around the caches only for a long one.
   job->piece = divide_up(job->size, count * MEMORY_ALIGNMENT) * MEMORY_ALIGNMENT;
-  if (job->size >= MEMORY_FRESH_FROM) memory_prefer_huge_pages(job->to, job->size);
+  if (job->size >= MEMORY_VAST) memory_prefer_huge_pages(job->to, job->size);
   return crew_run(&movers, do_pieces, job, (int)count, &(int){1});
 }
 

@@ -9,7 +9,8 @@
 #include <string.h>
 
 enum {
-  MOST_THREADS = 8,
+  MOST_THREADS = 16,
+  FEW_THREADS = 8, // For a copy that the caches hold, where more only wait for the driver's lock.
   BAY_BYTES = 2 << 20,
   LEAST_PIECE = 256 << 10,
   PIECES_A_THREAD = 4 // At least, so that the host's copies and the device's overlap.
@@ -89,7 +90,11 @@ static void finish_piece(staged_copy *job, bay *it) {
   bool has_arrived = succeeds(job, await_fence(job->driver, it->fence));
   job->driver->release_fence(it->fence);
   it->fence = NULL;
-  if (has_arrived && !job->is_upload) memcpy(job->host + it->at, it->memory, it->command.size);
+  if (!has_arrived || job->is_upload) return;
+  if (job->whole->size >= MEMORY_VAST)
+    memory_stream(job->host + it->at, it->memory, it->command.size);
+  else
+    memcpy(job->host + it->at, it->memory, it->command.size);
 }
 
 static void take_part(void *context, int member) {
@@ -156,10 +161,11 @@ bool staging_copy(weft_device *device, const driver_command *command, weft_statu
   if (device->driver->is_pinned && device->driver->is_pinned(device->state, host)) return false;
   staging *it = find_staging(device, command->size);
   if (!it) return false;
-  if (!is_upload && command->size >= MEMORY_FRESH_FROM) memory_prefer_huge_pages(host, command->size);
+  if (!is_upload && command->size >= MEMORY_VAST) memory_prefer_huge_pages(host, command->size);
 
-  size_t threads = least(least((size_t)it->size, (size_t)allowed_threads()),
-                         divide_up(command->size, (size_t)PIECES_A_THREAD * LEAST_PIECE));
+  size_t threads = least((size_t)it->size, (size_t)allowed_threads());
+  if (command->size < MEMORY_VAST)
+    threads = least(least(threads, FEW_THREADS), command->size / PIECES_A_THREAD / LEAST_PIECE);
   size_t piece = divide_up(command->size / (threads * PIECES_A_THREAD), LEAST_PIECE) * LEAST_PIECE;
   staged_copy job = {.driver = device->driver,
                      .staging = it,

@@ -145,6 +145,30 @@ static void a_large_copy_may_overlap_itself(void **state) {
   ASSERT_SAME((char *)memory + 1000, before, LARGE - 1000);
 }
 
+static void streaming_copies_any_range(void **state) {
+  (void)state;
+  enum { ROOM = 3000 };
+  const uint8_t *from = noise(ROOM, 0);
+  for (size_t lead = 0; lead < 70; lead += 3) {
+    for (size_t size = 0; size < ROOM - 100; size += 1 + size / 4) {
+      uint8_t found[ROOM] = {0}, expected[ROOM] = {0};
+      memory_stream(found + lead, from + 9, size);
+      memcpy(expected + lead, from + 9, size);
+      ASSERT_SAME(found, expected, ROOM);
+    }
+  }
+}
+
+static void large_buffers_start_in_a_huge_page_of_their_own(void **state) {
+  (void)state;
+  for (size_t size = LARGE; size < LARGE + MIB; size += MIB / 3) {
+    char *memory = memory_allocate(size, true);
+    assert_true((uintptr_t)memory % (2 << 20) < 4096 && (uintptr_t)memory % MEMORY_ALIGNMENT == 0);
+    assert_int_equal(memory[0] | memory[size - 1], 0);
+    memory_free(memory, size);
+  }
+}
+
 // ---- Staging ----
 
 // The mock, with pinned memory and room for large buffers.
@@ -240,6 +264,13 @@ static void a_failed_piece_fails_the_copy_and_leaves_nothing_running(void **stat
   assert_int_equal(mock.fences, fences);
   ASSERT_OK(weft_buffer_write(x, 0, LARGE, data));
   ASSERT_SAME(contents_of(x), data, LARGE);
+}
+
+static void a_vast_copy_comes_back(void **state) {
+  (void)state;
+  enum { SIZE = MEMORY_VAST + 77 };
+  const uint8_t *data = noise(SIZE, 12);
+  ASSERT_SAME(contents_of(buffer_of(seasoned("mock:1"), WEFT_U8, SIZE, data)), data, SIZE);
 }
 
 static bool lets_device_go_on(void *context) {
@@ -358,8 +389,11 @@ int main(void) {
       cmocka_unit_test(launches_of_changing_length_run_each_item_once),
       cmocka_unit_test(large_copies_and_fills_keep_to_their_range),
       cmocka_unit_test(a_large_copy_may_overlap_itself),
+      cmocka_unit_test(streaming_copies_any_range),
+      cmocka_unit_test(large_buffers_start_in_a_huge_page_of_their_own),
       cmocka_unit_test(staging_waits_until_it_pays),
       cmocka_unit_test(a_failed_piece_fails_the_copy_and_leaves_nothing_running),
+      cmocka_unit_test(a_vast_copy_comes_back),
       cmocka_unit_test(an_interrupted_wait_leaves_the_bays_usable),
       cmocka_unit_test(a_forked_child_starts_its_own_threads_and_has_no_gpu)};
   const struct CMUnitTest on_gpus[] = {cmocka_unit_test(staged_copies_keep_their_order_and_range),

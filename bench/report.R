@@ -66,8 +66,8 @@ against_peer <- function(run, peer, device) {
 
 cpu_section <- function(run = runs[["cpu"]]) {
   if (is.null(run)) return(NULL)
-  c(sprintf("%s, using %s. The peer is %s.", describe_host(run), sub("512", "-512", toupper(about(run, "detail", "cpu"))),
-            describe_peer(run)),
+  instructions <- sub("512", "-512", toupper(about(run, "detail", "cpu")))
+  c(sprintf("%s, using %s. The peer is %s.", describe_host(run), instructions, describe_peer(run)),
     against_peer(run, "Intel", "cpu"))
 }
 

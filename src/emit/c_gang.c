@@ -100,7 +100,7 @@ uint32_t c_choose_gang(const ir_program *program, uint32_t register_bytes, uint3
   for (size_t k = 0; k < program->module->functions.count; k++)
     weigh(program, program->module->functions.items[k], &work);
   *mask_size = work.by_size[1] > work.by_size[0] ? 8 : 4;
-  if (must_run_alone(program)) return 1;
+  if (must_run_alone(program) || c_walks_alone(program)) return 1;
 
   uint64_t register_file = (register_bytes == 64 ? 32 : 16) * (uint64_t)register_bytes;
   uint32_t fewest = register_bytes / 4, gang = MOST_REGISTERS_A_VALUE * register_bytes / *mask_size;

@@ -45,6 +45,7 @@ enum { C_TABLE_BYTES = 128 };
 
 // The lanes of a gang for this program, and the element size that its masks should have.
 uint32_t c_choose_gang(const ir_program *program, uint32_t register_bytes, uint32_t *mask_size);
+bool c_walks_alone(const ir_program *program); // c_walks.c: whether a gang of one is the fastest.
 
 void c_line(c_printer *p, const char *format, ...) PRINTF_LIKE(2, 3);
 void c_open(c_printer *p, const char *format, ...) PRINTF_LIKE(2, 3); // Adds the brace.

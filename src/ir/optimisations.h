@@ -29,6 +29,7 @@
   X(SEPARATE_MEMORIES, "separate-memories", "the C compiler is told that local memories do not overlap") \
   X(TWIN_COUNTERS, "twin-counters", "a counter that is read after a divergent loop stays scalar in it") \
   X(RECIPROCALS, "reciprocals", "32-bit division by a uniform value multiplies instead") \
+  X(LONE_WALKS, "lone-walks", "items that only walk along rows of their own run one at a time") \
   /* GPUs. */ \
   /* The runtime, which only WEFT_WITHOUT reaches. */ \
   X(SHARES, "shares", "each thread of a cpu launch starts on a run of groups of its own") \

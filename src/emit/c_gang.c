@@ -56,6 +56,7 @@ static bool may_spin(arena *pool, const ir_function *function) {
 typedef struct {
   uint64_t by_size[2]; // Varying operations on 4-byte and on 8-byte elements.
   uint64_t carried; // The most that varying variables hold around an innermost loop, plus 1; 0 with no loop.
+  bool loops_gain_by_width;
 } workload;
 
 static uint64_t carried_by(const ir_function *function, const ir_uniformity *shapes, const ir_instr *loop) {
@@ -69,6 +70,22 @@ static uint64_t carried_by(const ir_function *function, const ir_uniformity *sha
   return bytes;
 }
 
+// An operation whose result is ready in a cycle or two.
+static bool is_quick(const ir_instr *instr) {
+  if (instr->op == IR_MUL)
+    return instr->args[1]->op == IR_CONST && __builtin_popcountll(instr->args[1]->bits) <= 2;
+  if (ir_is_float(instr->type) || (instr->op >= IR_SDIV && instr->op <= IR_UREM)) return false;
+  return !ir_is_access(instr) && instr->op != IR_CALL;
+}
+
+// Otherwise more registers hide nothing, and only make more items wait for the last to leave.
+static bool gains_by_width(const ir_uniformity *shapes, const ir_instr *loop) {
+  IR_WALK_INSIDE (instr, loop) {
+    if (!is_quick(instr)) return true;
+  }
+  return !shapes->parks[loop->id];
+}
+
 static void weigh(const ir_program *program, const ir_function *function, workload *work) {
   arena *scratch = arena_scratch(program->module->pool);
   bool is_entry = function == program->kernel->entry;
@@ -79,6 +96,7 @@ static void weigh(const ir_program *program, const ir_function *function, worklo
         instr->type > IR_BOOL)
       work->by_size[ir_type_size(instr->type) == 8]++;
     uint64_t carried = instr->op == IR_LOOP ? carried_by(function, &shapes, instr) : 0;
+    work->loops_gain_by_width |= carried && gains_by_width(&shapes, instr);
     if (work->carried < carried) work->carried = carried;
   }
   arena_free(scratch);
@@ -105,6 +123,8 @@ uint32_t c_choose_gang(const ir_program *program, uint32_t register_bytes, uint3
   uint64_t register_file = (register_bytes == 64 ? 32 : 16) * (uint64_t)register_bytes;
   uint32_t fewest = register_bytes / 4, gang = MOST_REGISTERS_A_VALUE * register_bytes / *mask_size;
   if (gang > 32 && !work.carried) gang = 32;
+  if (work.carried && !work.loops_gain_by_width && ir_optimises(program->module, IR_OPT_NARROW_GANGS))
+    gang /= 2;
   for (; gang > fewest; gang /= 2) {
     uint64_t printed = (4 * work.by_size[0] + 8 * work.by_size[1]) * gang / register_bytes;
     if (printed <= MOST_PRINTED && 2 * work.carried * gang <= register_file &&

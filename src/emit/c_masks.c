@@ -1,13 +1,27 @@
 // The masks of branches. AVX-512 compares under a mask, so a condition that is a chain of comparisons narrows
 // the running lanes with no other instruction.
 #include "emit/c_printer.h"
-#include "ir/optimisations.h"
+#include "ir/passes.h"
 
 enum { LONGEST_CHAIN = 4 };
 
+static bool tests_bits(const c_printer *p, const ir_instr *test) {
+  return (test->op == IR_EQ || test->op == IR_NE) && test->args[0]->op == IR_AND &&
+         test->args[0]->type != IR_BOOL && ir_is_constant(test->args[1], 0) && p->register_bytes == 64 &&
+         ir_optimises(p->program->module, IR_OPT_BIT_TESTS);
+}
+
+const char *c_bit_test(c_printer *p, const ir_instr *test, uint32_t r) {
+  if (!tests_bits(p, test)) return NULL;
+  const ir_instr *both = test->args[0];
+  uint32_t size = ir_type_size(both->type);
+  return C_TEXT(p, "TEST_BITS(mask%u, \"vptest%sm%c\", %s, %s)", size, test->op == IR_EQ ? "n" : "",
+                size == 4 ? 'd' : 'q', c_vector(p, both->args[0], r), c_vector(p, both->args[1], r));
+}
+
 static bool compares_lanes(const c_printer *p, const ir_instr *test) {
   return test->op >= IR_EQ && test->op <= IR_FLE && test->args[0]->type != IR_BOOL &&
-         ir_type_size(test->args[0]->type) == p->mask_size;
+         ir_type_size(test->args[0]->type) == p->mask_size && !tests_bits(p, test);
 }
 
 static const char *narrowed(c_printer *p, const char *lanes, const ir_instr *test, bool truth, uint32_t r,

@@ -199,6 +199,8 @@ static const char *scalar_value(c_printer *p, const ir_instr *instr) {
 }
 
 const char *c_comparison(c_printer *p, const ir_instr *instr, uint32_t r) {
+  const char *bit_test = c_bit_test(p, instr, r);
+  if (bit_test) return bit_test;
   return operation(p, instr, "v",
                    (const char *[]){c_vector(p, instr->args[0], r), c_vector(p, instr->args[1], r)}, 2);
 }

@@ -111,6 +111,7 @@ static void make_safe(ir_program *program, ir_function *function) {
   ir_clean(program, function);
   if (!module->unchecked) ir_check_accesses(module, function);
   ir_clean(program, function);
+  if (ir_optimises(module, IR_OPT_HEADERS)) ir_lift_headers(program, function);
   if (ir_optimises(module, IR_OPT_RANGES)) ir_apply_ranges(program, function);
   ir_clean(program, function);
   if (ir_optimises(module, IR_OPT_HOISTING)) ir_hoist_checks(module, function);

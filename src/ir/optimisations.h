@@ -13,6 +13,7 @@
   X(PROMOTION, "promotion", "private arrays with constant indices become variables") \
   X(RANGES, "ranges", "intervals decide comparisons and checks") \
   X(HOISTING, "hoisting", "a counted loop's checks are made once, ahead of it") \
+  X(HEADERS, "headers", "fixed loads in a loop's condition are made once, ahead of it") \
   /* Maths on cpu. */ \
   X(EXTREMES, "extremes", "a choice of the lesser or greater float is one instruction") \
   X(LOOKUPS, "lookups", "an index into a table in registers is not masked twice") \
@@ -30,6 +31,8 @@
   X(TWIN_COUNTERS, "twin-counters", "a counter that is read after a divergent loop stays scalar in it") \
   X(RECIPROCALS, "reciprocals", "32-bit division by a uniform value multiplies instead") \
   X(LONE_WALKS, "lone-walks", "items that only walk along rows of their own run one at a time") \
+  X(BIT_TESTS, "bit-tests", "`(a & b) == 0` is one instruction of AVX-512") \
+  X(NARROW_GANGS, "narrow-gangs", "divergent loops of quick integer steps get a gang of two registers") \
   /* GPUs. */ \
   /* The runtime, which only WEFT_WITHOUT reaches. */ \
   X(SHARES, "shares", "each thread of a cpu launch starts on a run of groups of its own") \

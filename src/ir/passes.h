@@ -37,6 +37,7 @@ bool ir_promote_memories(ir_module *module, ir_function *function);
 // Once pointers are resolved, and before statics are settled.
 bool ir_promote_statics(ir_program *program);
 void ir_split_variables(ir_module *module, ir_function *function);
+void ir_lift_headers(ir_program *program, ir_function *function);
 void ir_apply_ranges(ir_program *program, ir_function *function);
 // The cheap passes above, until they find nothing more. It ends with ir_remove_dead_code().
 void ir_clean(ir_program *program, ir_function *function);
@@ -86,6 +87,9 @@ ir_instr *ir_rewrite(const ir_program *program, ir_builder *b, ir_instr *instr);
 
 // The assignment that gives the variable its value on entering the loop, if one close by always does.
 ir_instr *ir_set_before(const ir_instr *loop, const ir_variable *variable);
+
+// Whether a load from one place gives the same value throughout the launch.
+bool ir_loads_fixed_value(const ir_program *program, const ir_instr *load);
 
 // Whether control can run off the end of the body. It may say so of a body that cannot.
 bool ir_falls_through(const ir_body *body);

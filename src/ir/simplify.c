@@ -30,12 +30,15 @@ typedef struct {
   bool changed;
 } simplifier;
 
+bool ir_loads_fixed_value(const ir_program *program, const ir_instr *load) {
+  const ir_memory *memory = load->access.memory;
+  if (!memory || load->access.is_volatile) return false;
+  return memory->space == IR_CONSTANT || (memory->read_only && !program->variant.overlap);
+}
+
 static bool is_repeatable(const simplifier *s, const ir_instr *instr) {
   if (instr->op == IR_CALL) return instr->callee->is_pure;
-  if (instr->op != IR_LOAD) return ir_is_pure(instr);
-  const ir_memory *memory = instr->access.memory;
-  if (!memory || instr->access.is_volatile) return false;
-  return memory->space == IR_CONSTANT || (memory->read_only && !s->program->variant.overlap);
+  return instr->op == IR_LOAD ? ir_loads_fixed_value(s->program, instr) : ir_is_pure(instr);
 }
 
 static uint64_t attribute_of(const ir_instr *instr) {

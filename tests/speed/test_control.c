@@ -47,8 +47,53 @@ static void each_has_a_part(void **state) {
   assert_false(fires("twin-counters", "kept = x[l]; while (x[kept] < l) kept++;"));
   assert_true(fires("reciprocals", "kept = x[l] % n;"));
   assert_false(fires("reciprocals", "kept = n / x[l];"));
+  assert_true(fires("narrow-gangs", "for (int j = x[l]; j; j >>= 1) kept++;"));
+  assert_false(fires("narrow-gangs", "for (int j = x[l]; j; j = x[j]) kept++;"));
   bool has_avx512 = !strcmp(weft_device_describe(device_named("cpu"))->detail, "avx512");
   assert_int_equal(fires("mask-chains", "if (x[l] < n) out[l] = 0;"), has_avx512);
+  assert_int_equal(fires("bit-tests", "if (x[l] & n) out[l] = 0;"), has_avx512);
+}
+
+static const char rows_source[] =
+    "kernel void k(global int *out, global const int *start, global const int *x) {\n"
+    "  int i = get_global_id(0), sum = 0;\n"
+    "  for (int k = start[i]; k < start[i + 1]; k++) { WORK; }\n"
+    "  out[i] = sum;\n"
+    "}";
+
+static void only_light_walks_run_alone(void **state) {
+  (void)state;
+  assert_true(optimisation_fires("lone-walks", rows_source, "-DWORK=sum+=x[k]", "c"));
+  assert_false(optimisation_fires("lone-walks", rows_source, "-DWORK=sum+=exp((float)x[k])", "c"));
+  assert_false(optimisation_fires("lone-walks", rows_source, "-DWORK=sum+=x[k*1000]", "c"));
+  assert_false(optimisation_fires("lone-walks", rows_source, "-DWORK=atomic_add(out,x[k])", "c"));
+  assert_true(optimisation_fires("headers", rows_source, "-DWORK=sum+=x[k]", "c"));
+}
+
+static void ragged_rows_keep_their_sums_and_faults(void **state) {
+  (void)state;
+  weft_device *cpu = device_named("cpu");
+  weft_kernel *k = kernel_of(rows_source, "-DWORK=sum+=x[k]");
+  weft_buffer *out = buffer_of(cpu, WEFT_I32, 4, NULL);
+  weft_arg x = weft_arg_buffer(BUFFER(cpu, int32_t, 1, 20, 300, 4000, 50000));
+  weft_arg start = weft_arg_buffer(BUFFER(cpu, int32_t, 0, 2, 2, 5, 4));
+  ASSERT_OK(LAUNCH(k, range_1d(4, 0), weft_arg_buffer(out), start, x));
+  ASSERT_HOLDS(out, int32_t, 21, 0, 54300, 0);
+  ASSERT_FAILS(LAUNCH(k, range_1d(5, 0), weft_arg_buffer(buffer_of(cpu, WEFT_I32, 5, NULL)), start, x),
+               WEFT_ERROR_FAULT, "read of `start` at element 5");
+  ASSERT_FAILS(LAUNCH(k, range_1d(2, 0), weft_arg_buffer(buffer_of(cpu, WEFT_I32, 2, NULL)),
+                      weft_arg_buffer(BUFFER(cpu, int32_t, 0, 2, 9)), x),
+               WEFT_ERROR_FAULT, "read of `x` at element 5");
+}
+
+// With one buffer as `out` and `start`, the loop moves its own end.
+static void a_limit_that_the_loop_overwrites_is_read_again(void **state) {
+  (void)state;
+  weft_device *cpu = device_named("cpu");
+  weft_buffer *both = BUFFER(cpu, int32_t, 0, 6);
+  ASSERT_OK(LAUNCH(kernel_of(rows_source, "-DWORK=sum++,out[1]--"), range_1d(1, 0), weft_arg_buffer(both),
+                   weft_arg_buffer(both), weft_arg_buffer(BUFFER(cpu, int32_t, 0))));
+  ASSERT_HOLDS(both, int32_t, 3, 3);
 }
 
 static const char control_source[] =
@@ -72,6 +117,7 @@ static const char control_source[] =
     "  for (; !(f >= 70 || turns > 9); f += 9) turns++;\n"
     "  global int *row = out + 8 * i;\n"
     "  row[0] = slot[l], row[1] = kept, row[2] = more[0], row[3] = k, row[4] = j, row[5] = turns;\n"
+    "  for (ulong u = x[i] + 1; u != 1; u = u % 2 == 0 ? u / 2 : 3 * u + 1) row[6]++;\n"
     "}";
 
 static weft_status run_control(weft_kernel *k, const char *name, int n, weft_buffer **out) {
@@ -156,8 +202,12 @@ static void divisions_are_exact(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {
-      cmocka_unit_test(a_region_is_bounded_only_if_later_gangs_are_idle), cmocka_unit_test(each_has_a_part),
-      cmocka_unit_test(control_flow_agrees_with_the_interpreter), cmocka_unit_test(divisions_are_exact)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(a_region_is_bounded_only_if_later_gangs_are_idle),
+                                     cmocka_unit_test(each_has_a_part),
+                                     cmocka_unit_test(only_light_walks_run_alone),
+                                     cmocka_unit_test(ragged_rows_keep_their_sums_and_faults),
+                                     cmocka_unit_test(a_limit_that_the_loop_overwrites_is_read_again),
+                                     cmocka_unit_test(control_flow_agrees_with_the_interpreter),
+                                     cmocka_unit_test(divisions_are_exact)};
   return RUN_ONCE(tests);
 }

@@ -29,6 +29,13 @@ INLINE u32 first_bits(i64 count) { return count <= 0 ? 0 : count >= 16 ? 0xffff 
     return truth ? COMPARE_##AS(a, b, predicate, m) : COMPARE_##AS(a, b, predicate ^ 4, m);                  \
   }
 
+#define TEST_BITS(M, name, a, b)                                                                             \
+  ({                                                                                                         \
+    M out;                                                                                                   \
+    __asm__(name " %2, %1, %0" : "=k"(out) : "v"(a), "v"(b));                                                \
+    out;                                                                                                     \
+  })
+
 #ifdef __clang__
 #define SELECT(T, M, BITS, suffix)                                                                           \
   INLINE v##T v_select_##T(M m, v##T a, v##T b) { return __builtin_ia32_select##suffix##_512(m, a, b); }

@@ -16,6 +16,13 @@ bool processor_has_avx512(void) {
          __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
 }
 
+// SERIALIZE came with the same generation.
+bool processor_has_quick_gathers(void) {
+  enum { FEATURE_LEAF = 7, SERIALIZE = 1 << 14 };
+  unsigned words[4] = {0};
+  return __get_cpuid_count(FEATURE_LEAF, 0, words, words + 1, words + 2, words + 3) && (words[3] & SERIALIZE);
+}
+
 void processor_model(char out[PROCESSOR_MODEL_SIZE]) {
   const unsigned first_brand_leaf = 0x80000002;
   unsigned words[13] = {0};
@@ -37,6 +44,7 @@ bool processor_has_default_floats(void) {
 
 bool processor_has_avx2(void) { return false; }
 bool processor_has_avx512(void) { return false; }
+bool processor_has_quick_gathers(void) { return false; }
 
 #if defined(__aarch64__)
 void processor_model(char out[PROCESSOR_MODEL_SIZE]) { memcpy(out, "aarch64", sizeof "aarch64"); }

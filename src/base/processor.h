@@ -7,6 +7,8 @@
 // With FMA and BMI2; and F, VL, DQ and BW. Each only if the operating system saves its registers.
 bool processor_has_avx2(void);
 bool processor_has_avx512(void);
+// Whether it is one of Intel's from Alder Lake and Sapphire Rapids on, whose gathers no microcode slows.
+bool processor_has_quick_gathers(void);
 
 enum { PROCESSOR_MODEL_SIZE = 49 };
 // The maker's name for it, or else its architecture.

@@ -187,6 +187,8 @@ c_code emit_c(arena *pool, const ir_module *module, const ir_kernel *kernel, con
                 "a group of `%s` needs %" PRIu64
                 " bytes of private and local memory; the limit on cpu is %" PRIu64,
                 kernel->name, scratch_bytes, most_scratch_bytes);
+  if (p.gathers && ir_optimises(module, IR_OPT_SINGLE_LOADS))
+    text_add(&outline, embedded_text("targets/cpu/gathers.h"));
   text_format(&outline, "#define GROUP_BYTES %" PRIu64 "\n#define GANG_BYTES %" PRIu64 "\n%s", group_bytes,
               aligned(p.gang_bytes), text_string(&p.out));
   return (c_code){text_string(&outline), program, scratch_bytes, p.gang, cost_of(program), c_wants_tiles(&p)};

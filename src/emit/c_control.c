@@ -181,6 +181,7 @@ static void print_block_or_loop(c_printer *p, const ir_instr *construct) {
     EACH_MASK (r, p)
       c_line(p, "mask%u entered%u_%u = m_%u, parked%u_%u = {0};", p->mask_size, id, r, r, id, r);
   }
+  if (construct->op == IR_LOOP) c_prepare_prefetches(p, construct);
   if (construct->op == IR_LOOP) c_open(p, "%s ", may_wait(construct) ? "WAITING_LOOP" : "LOOP");
   c_print_body(p, &construct->body);
   if (construct->op == IR_LOOP) c_close(p);

@@ -113,6 +113,7 @@ static const char *vector_place(c_printer *p, const ir_instr *instr, uint32_t si
                   r * p->register_bytes / size * ir_cell_size(access->cell));
   const char *indices =
       is_half ? C_TEXT(p, "v_half(%s, %u)", c_vector(p, index, r / 2), r % 2) : c_vector(p, index, r);
+  p->gathers |= loads && !c_is_table_lookup(instr);
   const char *name = c_is_table_lookup(instr) ? "lookup" : loads ? "gather" : "scatter";
   return C_TEXT(p, "v_%s%u_by_%s(mem%u, %s, %u", name, size, ir_type_name(index->type), access->memory->id,
                 indices, access->scale);
@@ -123,7 +124,7 @@ void c_print_access(c_printer *p, const ir_instr *instr) {
     if (c_makes_records(p, instr)) c_print_records(p, instr);
     return;
   }
-  c_prefetch_column(p, instr);
+  c_prefetch_for_gather(p, instr);
   if (adds_to_one_cell(p, instr)) {
     print_joint_sum(p, instr);
     return;

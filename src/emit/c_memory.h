@@ -16,6 +16,6 @@ bool c_makes_records(const c_printer *p, const ir_instr *access);
 void c_print_records(c_printer *p, const ir_instr *access);
 
 // c_prefetch.c
-void c_prefetch_column(c_printer *p, const ir_instr *instr);
+void c_prefetch_for_gather(c_printer *p, const ir_instr *instr);
 
 #endif

@@ -67,6 +67,31 @@ void c_print_prefetch(c_printer *p, const ir_instr *access, uint32_t line) {
          p->program->kernel->is_chunked ? 2 : 3);
 }
 
+// Whether each item reads a row of its own, cell after cell, as in a sparse or a row-major matrix.
+static bool walks_own_row(const c_printer *p, const ir_instr *instr, const ir_instr *loop) {
+  if (instr->op != IR_LOAD || !loop || instr->access.memory->space != IR_GLOBAL) return false;
+  int64_t step = 0;
+  return ir_optimises(p->program->module, IR_OPT_PREFETCHING) && c_shape(p, instr->args[0]).varies &&
+         ir_index_step(instr->args[0], loop, &step) &&
+         step * instr->access.scale == ir_cell_size(instr->access.cell) && !follows_neighbour(instr);
+}
+
+void c_prepare_prefetches(c_printer *p, const ir_instr *loop) {
+  IR_EACH (instr, &loop->body) {
+    if (walks_own_row(p, instr, loop)) c_line(p, "row_fetcher rows%u = {0};", instr->id);
+  }
+}
+
+// The next gang's rows most often follow that of the last lane.
+static void prefetch_rows(c_printer *p, const ir_instr *instr) {
+  const ir_instr *owner = instr->parent->owner, *index = instr->args[0];
+  if (!owner || owner->op != IR_LOOP || !walks_own_row(p, instr, owner)) return;
+  uint32_t size = ir_type_size(index->type);
+  const char *last = C_TEXT(p, "%s[LANES%u - 1]", c_vector(p, index, c_registers(p, size) - 1), size);
+  c_line(p, "PREFETCH_ROWS(rows%u, %s, %u);", instr->id, c_address(p, instr, last),
+         p->gang * ir_cell_size(instr->access.cell));
+}
+
 // How many bytes the access moves on from one row of the range to the next, if its lanes lie far apart. Else
 // 0.
 static int64_t step_down_column(const c_printer *p, const ir_instr *instr) {
@@ -88,7 +113,7 @@ bool c_wants_tiles(const c_printer *p) {
 }
 
 // A tile is square, so each of its rows fetches what one lane will touch in the next tile.
-void c_prefetch_column(c_printer *p, const ir_instr *instr) {
+static void prefetch_column(c_printer *p, const ir_instr *instr) {
   int64_t step = step_down_column(p, instr);
   if (!step || enclosing_loop(instr) || follows_neighbour(instr)) return;
   const char *indices = c_vector(p, instr->args[0], 0);
@@ -96,4 +121,9 @@ void c_prefetch_column(c_printer *p, const ir_instr *instr) {
       C_TEXT(p, "(%s[0] + (%s[1] - %s[0]) * (GANG + local_id[1]) - local_id[1] * %" PRId64 ")", indices,
              indices, indices, step / instr->access.scale);
   c_line(p, "prefetch_run(%s, %" PRId64 ");", c_address(p, instr, index), step * (p->gang - 1));
+}
+
+void c_prefetch_for_gather(c_printer *p, const ir_instr *instr) {
+  prefetch_rows(p, instr);
+  prefetch_column(p, instr);
 }

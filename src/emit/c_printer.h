@@ -27,6 +27,7 @@ typedef struct {
   uint64_t *places;   // By memory id: its offset in the group's scratch memory, or in the gang's.
 
   uint64_t gang_bytes;
+  bool gathers; // Some function that has been printed does.
 
   // Of the function at hand.
   const ir_function *function;
@@ -101,6 +102,7 @@ void c_find_records(c_printer *p);                        // c_records.c
 // How many cache lines are worth fetching ahead for the instruction; and the fetch of one, anywhere after it.
 uint32_t c_lines_to_prefetch(const c_printer *p, const ir_instr *instr);
 void c_print_prefetch(c_printer *p, const ir_instr *access, uint32_t line);
+void c_prepare_prefetches(c_printer *p, const ir_instr *loop); // Just ahead of it.
 // Whether a gang touches a cache line for each item, and the next rows of the range touch the same lines.
 bool c_wants_tiles(const c_printer *p);
 void c_print_check(c_printer *p, const ir_instr *instr);

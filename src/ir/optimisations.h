@@ -22,6 +22,7 @@
   X(STRAIGHTENING, "straightening", "clamped and wrapped indices are contiguous away from the border") \
   X(RECORDS, "records", "arrays of structs move as whole registers, and are shuffled") \
   X(PREFETCHING, "prefetching", "streams are fetched ahead of their use") \
+  X(SINGLE_LOADS, "single-loads", "a gather is a load for each lane, where the instruction is slow") \
   X(LANE_LOOPS, "lane-loops", "accesses made lane by lane ignore the mask when it is full") \
   X(TILING, "tiling", "a range that is walked down columns runs in tiles") \
   /* Control flow on cpu. */ \

@@ -4,6 +4,8 @@
 #include "ir/passes.h"
 #include "ir/uniformity.h"
 
+#include <stdlib.h>
+
 enum {
   LONGEST_STRIDE = 1 << 16,
   FEWEST_GANGS_A_PERIOD = 4, // With a shorter known period, too many gangs would straddle a border.
@@ -39,7 +41,7 @@ static bool has_long_period(const straightener *s, const ir_instr *instr, int64_
   if (by->op != IR_CONST) return !shifts;
   uint64_t period = shifts ? UINT64_C(1) << by->bits % (8 * (uint64_t)ir_type_size(by->type)) : by->bits;
   if (instr->op == IR_AND && (period & (period + 1))) return false;
-  return period + 1 >= FEWEST_GANGS_A_PERIOD * (uint64_t)s->lanes * (uint64_t)(stride < 0 ? -stride : stride);
+  return period + 1 >= FEWEST_GANGS_A_PERIOD * (uint64_t)s->lanes * (uint64_t)llabs(stride);
 }
 
 // `x` and `y` are the strides of the last two operands, or twice that of the only one.
@@ -218,15 +220,47 @@ static ir_instr *repeated(const straightener *s, ir_builder *b, ir_instr *value,
   return ir_emit_like(b, value, args);
 }
 
-static void split_access(const straightener *s, ir_instr *access) {
+// Whether the check is sure to pass in every lane.
+static ir_instr *passes(const straightener *s, ir_builder *b, const ir_instr *check) {
+  ir_instr *const *sides = check->args[0]->args;
+  const stand_in *index = build(s, sides[0]);
+  stand_in wrapping = {0};
+  extremes ends = extremes_of(s, b, index, IR_ULE, &wrapping);
+  ir_instr *length = sides[1];
+  if (length->type == IR_I32) { // In 64 bits one comparison does.
+    ir_instr *low = ir_convert(b, IR_ZEXT, IR_I64, ends.low);
+    ends.high = ir_binary_int(b, IR_ADD, low, llabs(index->stride) * (s->lanes - 1));
+    length = ir_convert(b, IR_ZEXT, IR_I64, length);
+    wrapping.holds = NULL;
+  }
+  require(b, &wrapping, ir_binary(b, IR_ULT, ends.high, length));
+  return ir_binary(b, IR_AND, index->holds, wrapping.holds);
+}
+
+static void move_to_rare_path(const straightener *s, ir_builder *b, ir_instr *check) {
+  ir_instr *test = check->args[0], *index = repeated(s, b, test->args[0], &(int){MOST_REPEATED});
+  check->args[0] = ir_binary(b, IR_ULT, index, test->args[1]);
+  if (check->args[1] == test->args[0]) check->args[1] = index;
+  ir_move(b, check);
+}
+
+static void guard_check(const straightener *s, ir_instr *check) {
+  ir_builder b = ir_builder_before(s->module, s->function, check);
+  b = ir_builder_inside(&b, &ir_if(&b, ir_unary(&b, IR_NOT, passes(s, &b, check)))->body);
+  move_to_rare_path(s, &b, check);
+}
+
+// `check` may be NULL.
+static void split_access(const straightener *s, ir_instr *access, ir_instr *check) {
   const stand_in *index = build(s, access->args[0]);
   ir_builder b = ir_builder_before(s->module, s->function, access);
-  ir_instr *branch = ir_if(&b, index->holds);
+  ir_instr *branch =
+      ir_if(&b, check ? ir_binary(&b, IR_AND, index->holds, passes(s, &b, check)) : index->holds);
   ir_variable *loaded = access->type ? ir_new_variable(s->module, s->function, access->type, NULL) : NULL;
   for (int is_rare = 0; is_rare < 2; is_rare++) {
     ir_builder arm = ir_builder_inside(&b, is_rare ? &branch->otherwise : &branch->body);
-    int budget = MOST_REPEATED;
-    ir_instr *place = is_rare ? repeated(s, &arm, access->args[0], &budget) : index->value;
+    if (is_rare && check) move_to_rare_path(s, &arm, check);
+    ir_instr *place = is_rare ? repeated(s, &arm, access->args[0], &(int){MOST_REPEATED}) : index->value;
     ir_instr *copy = ir_emit_like(&arm, access, (ir_instr *[]){place, access->args[access->count - 1]});
     if (loaded) ir_set(&arm, loaded, copy);
   }
@@ -236,15 +270,10 @@ static void split_access(const straightener *s, ir_instr *access) {
     ir_remove(access);
 }
 
-// The check stays as it is, but is skipped if it is sure to pass in every lane.
-static void guard_check(const straightener *s, ir_instr *check) {
-  const stand_in *test = build(s, check->args[0]);
-  ir_builder b = ir_builder_before(s->module, s->function, check);
-  ir_instr *passes = ir_binary(&b, IR_AND, test->holds, test->value);
-  b = ir_builder_inside(&b, &ir_if(&b, ir_unary(&b, IR_NOT, passes))->body);
-  int budget = MOST_REPEATED;
-  for (uint32_t k = 0; k < 2; k++) check->args[k] = repeated(s, &b, check->args[k], &budget);
-  ir_move(&b, check);
+static bool comes_next(const ir_instr *instr, const ir_instr *after) {
+  do after = after->next;
+  while (after && ir_is_pure(after));
+  return after == instr;
 }
 
 static bool is_bent(const straightener *s, const ir_instr *value) {
@@ -254,7 +283,7 @@ static bool is_bent(const straightener *s, const ir_instr *value) {
 static bool gains(const straightener *s, const ir_instr *instr) {
   if (instr->op == IR_CHECK) {
     const ir_instr *test = instr->args[0];
-    return test->op == IR_ULT && is_bent(s, test) && is_bent(s, test->args[0]);
+    return test->op == IR_ULT && is_bent(s, test->args[0]) && ir_is_uniform(s->shapes[test->args[1]->id]);
   }
   if (instr->op != IR_LOAD && instr->op != IR_STORE) return false;
   const ir_access *access = &instr->access;
@@ -274,8 +303,15 @@ void ir_straighten_indices(ir_program *program, uint32_t lanes) {
     if (instr->type != IR_VOID) s.stand_ins[instr->id] = plan(&s, instr);
     if (chosen.count < MOST_ACCESSES && gains(&s, instr)) LIST_PUSH(scratch, chosen, instr);
   }
-  for (size_t k = 0; k < chosen.count; k++)
-    (chosen.items[k]->op == IR_CHECK ? guard_check : split_access)(&s, chosen.items[k]);
+  for (size_t k = 0; k < chosen.count; k++) {
+    ir_instr *instr = chosen.items[k], *next = k + 1 < chosen.count ? chosen.items[k + 1] : NULL;
+    if (instr->op != IR_CHECK)
+      split_access(&s, instr, NULL);
+    else if (next && next->op != IR_CHECK && comes_next(next, instr))
+      split_access(&s, chosen.items[++k], instr);
+    else
+      guard_check(&s, instr);
+  }
   bool changed = chosen.count;
   arena_free(scratch);
   if (!changed) return;

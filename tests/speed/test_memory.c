@@ -62,6 +62,9 @@ static void each_has_a_part_where_it_should(void **state) {
       {"prefetching", BODY("int s = 0; for (int t = 0; t < n; t++) s += x[i + 256 * t]; out[i * n] = s;"),
        BODY("int s = 0; for (int t = 0; t < n; t++) s += x[i + t]; out[i * n] = s;")},
       {"lane-loops", BODY("((global char *)out)[i * n] = 1;"), BODY("atomic_inc(&out[i * n]);")},
+      {"prefetching", BODY("int s = 0; for (int t = 0; t < n; t++) s += x[i * n + t]; out[i * n] = s;"),
+       BODY("int s = 0; for (int t = 0; t < n; t++) s += x[i * t]; out[i * n] = s;")},
+      {"single-loads", BODY("out[i] = x[x[i]];"), BODY("out[x[i]] = 1;")},
       {"tiling", BODY("out[i * n + j] = 1;"), BODY("out[j * n + i] = 1;")},
   };
   for (size_t k = 0; k < COUNT_OF(cases); k++) {
@@ -139,10 +142,31 @@ static void tiles_and_lane_loops_cover_ragged_ranges(void **state) {
   assert_faults(k, (trial){range_2d(70, 67, 0, 0), WEFT_I32, 4689, 4690, 67}, "by item (69, 66)");
 }
 
+// Cells of both sizes by indices of both sizes, under masks whose idle lanes have wild indices, and from a
+// memory that has just been written.
+static const char gathers[] = BODY("  global const long *wide = (global const long *)x;\n"
+                                   "  long own[9], sum = 0, at = x[i];\n"
+                                   "  for (int t = 0; t < n; t++) own[t] = x[i + t];\n"
+                                   "  if (at > 0 && at % 3) sum = wide[(ulong)at % 150];\n"
+                                   "  int far = at % 2 ? at : i / 2;\n"
+                                   "  for (int t = 0; at % 2 == 0 && t < i % 5; t++) {\n"
+                                   "    sum = 3 * sum + x[far + t] + wide[far + t] + own[(far + t) % n];\n"
+                                   "    own[(far + t + 1) % n] = sum;\n"
+                                   "  }\n"
+                                   "  out[i] = sum ^ sum >> 32;");
+
+static void single_loads_gather_the_same_cells(void **state) {
+  (void)state;
+  weft_kernel *k = kernel_of(gathers, NULL);
+  assert_agrees(k, (trial){range_1d(203, 0), WEFT_I32, 203, 300, 9});
+  assert_faults(k, (trial){range_1d(203, 0), WEFT_I32, 203, 212, 9}, "read of `x`");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(each_has_a_part_where_it_should),
                                      cmocka_unit_test(records_keep_their_fields),
                                      cmocka_unit_test(bent_indices_reach_the_same_cells),
+                                     cmocka_unit_test(single_loads_gather_the_same_cells),
                                      cmocka_unit_test(tiles_and_lane_loops_cover_ragged_ranges)};
   return RUN_ONCE(tests);
 }

@@ -12,6 +12,18 @@ INLINE void prefetch_run(const char *from, i64 bytes) {
   __builtin_prefetch(from + bytes, 0, 2);
 }
 
+// Each turn of a loop fetches so many more bytes, from where the first turn said. Long rows are streams that the
+// hardware follows, so it stops before it would flood the cache.
+typedef struct {
+  const char *next, *end;
+} row_fetcher;
+#define PREFETCH_ROWS(rows, first, bytes) \
+  if (!rows.end) rows.next = first, rows.end = rows.next + 48 * bytes; \
+  if (rows.next != rows.end) { \
+    _Pragma("GCC unroll 8") for (int k = 0; k < bytes; k += 64) __builtin_prefetch(rows.next + k, 0, 2); \
+    rows.next += bytes; \
+  }
+
 // Arrays of structs: see src/emit/c_records.c.
 #if defined(__clang__) || __GNUC__ >= 12
 #define v_shuffle __builtin_shufflevector

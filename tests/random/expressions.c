@@ -70,9 +70,19 @@ static void put_literal(writer *w, weft_dtype base) {
 }
 
 static void put_index(writer *w, int length, int depth) {
-  static const char *const linear[] = {"item",           "item + 3",           "2 * item + 1",
-                                       "1000 - item",    "item * 3",           "item + ($u & 7)",
-                                       "item / 2 + 100", "(uchar)(item + 200)"};
+  static const char *const linear[] = {"item",
+                                       "item + 3",
+                                       "2 * item + 1",
+                                       "1000 - item",
+                                       "item * 3",
+                                       "item + ($u & 7)",
+                                       "item / 2 + 100",
+                                       "(uchar)(item + 200)",
+                                       "clamp((int)item - 9, 0, 200 + (int)($u & 255))",
+                                       "(item + 50) % (100 + ($u & 511))",
+                                       "item / (60 + ($u & 127))",
+                                       "item < 70 ? 70 - item : item",
+                                       "abs((int)item - 130)"};
   if (length >= 4 * RANDOM_MAX_ITEMS && !w->uniform_only && chance(w, 60))
     expand(w, UINT, linear[pick(w, COUNT_OF(linear))], depth);
   else if (depth >= MAX_DEPTH || chance(w, 30))

@@ -74,6 +74,7 @@ static void take_up(c_printer *p, const ir_function *function) {
   p->shapes = ir_find_uniformity(p->pool, function, p->gang == 1 ? IR_ACROSS_ONE : across, NULL);
   p->mask_sizes = ARENA_ARRAY(p->pool, uint8_t, function->instr_count);
   c_find_records(p);
+  p->wants_tiles = c_wants_tiles(p);
   text_add(&p->out, "\n");
 }
 
@@ -191,5 +192,5 @@ c_code emit_c(arena *pool, const ir_module *module, const ir_kernel *kernel, con
     text_add(&outline, embedded_text("targets/cpu/gathers.h"));
   text_format(&outline, "#define GROUP_BYTES %" PRIu64 "\n#define GANG_BYTES %" PRIu64 "\n%s", group_bytes,
               aligned(p.gang_bytes), text_string(&p.out));
-  return (c_code){text_string(&outline), program, scratch_bytes, p.gang, cost_of(program), c_wants_tiles(&p)};
+  return (c_code){text_string(&outline), program, scratch_bytes, p.gang, cost_of(program), p.wants_tiles};
 }

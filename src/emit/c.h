@@ -37,7 +37,7 @@ typedef struct {
   uint64_t scratch_bytes;
   uint32_t gang;    // Items that run at once. Groups are best a multiple of it along axis 0.
   uint64_t cost;    // Roughly the operations of one item, or UINT64_MAX if it has loops of unknown length.
-  bool wants_tiles; // Groups are best a gang wide and as many rows high, as for a transpose.
+  bool wants_tiles; // Groups are best a gang wide and some gangs high, as for a transpose.
 } c_code;
 
 // Inside arena_run(pool). Items run in gangs along axis 0 of a group. If the variant fixes a group that is

@@ -39,7 +39,7 @@ static int64_t distance_ahead(const c_printer *p, const ir_instr *instr, int64_t
   if (follows_neighbour(instr)) return 0;
   if (p->program->kernel->is_chunked) return instr->op == IR_LOAD ? CHUNKED_BYTES : 0;
   const ir_instr *loop = enclosing_loop(instr);
-  if (!loop) return span > STREAM_BYTES ? span : STREAM_BYTES;
+  if (!loop) return p->wants_tiles || span > STREAM_BYTES ? span : STREAM_BYTES;
   int64_t step = 0;
   if (!ir_index_step(instr->args[0], loop, &step)) return 0;
   step *= instr->access.scale;
@@ -64,7 +64,7 @@ void c_print_prefetch(c_printer *p, const ir_instr *access, uint32_t line) {
   c_line(p, "__builtin_prefetch(%s + %" PRId64 ", 0, %d);",
          c_address(p, access, c_scalar(p, access->args[0])),
          distance_ahead(p, access, span_of(p, access)) + (int64_t)line * LINE_BYTES,
-         p->program->kernel->is_chunked ? 2 : 3);
+         p->program->kernel->is_chunked || p->wants_tiles ? 2 : 3);
 }
 
 // Whether each item reads a row of its own, cell after cell, as in a sparse or a row-major matrix.
@@ -106,20 +106,21 @@ static int64_t step_down_column(const c_printer *p, const ir_instr *instr) {
 
 bool c_wants_tiles(const c_printer *p) {
   if (p->program->sums_atomically) return false; // Its order is part of the result.
+  if (p->program->kernel->sees_groups || p->program->variant.group[0]) return false;
   IR_WALK (instr, p->function) {
     if (step_down_column(p, instr)) return true;
   }
   return false;
 }
 
-// A tile is square, so each of its rows fetches what one lane will touch in the next tile.
+// In each square of a tile, a row fetches what one lane will touch in that square of the next tile.
 static void prefetch_column(c_printer *p, const ir_instr *instr) {
   int64_t step = step_down_column(p, instr);
-  if (!step || enclosing_loop(instr) || follows_neighbour(instr)) return;
+  if (!step || !p->wants_tiles || enclosing_loop(instr) || follows_neighbour(instr)) return;
   const char *indices = c_vector(p, instr->args[0], 0);
-  const char *index =
-      C_TEXT(p, "(%s[0] + (%s[1] - %s[0]) * (GANG + local_id[1]) - local_id[1] * %" PRId64 ")", indices,
-             indices, indices, step / instr->access.scale);
+  const char *index = C_TEXT(
+      p, "(%s[0] + (%s[1] - %s[0]) * (GANG + local_id[1] %% GANG) - local_id[1] %% GANG * %" PRId64 ")",
+      indices, indices, indices, step / instr->access.scale);
   c_line(p, "prefetch_run(%s, %" PRId64 ");", c_address(p, instr, index), step * (p->gang - 1));
 }
 

@@ -36,6 +36,7 @@ typedef struct {
   const c_record **records; // By instruction id, for accesses that are made together.
 
   // Of the entry.
+  bool wants_tiles;
   ir_uniformity group_shapes;
   c_bound bound;   // Of the region at hand.
   uint64_t *homes; // By variable: one more than its offset in the gang's scratch memory, if it has one.

@@ -133,7 +133,7 @@ static void tiles_and_lane_loops_cover_ragged_ranges(void **state) {
   (void)state;
   weft_kernel *k = kernel_of(
       BODY("  out[i * n + j] += x[j * get_global_size(0) + i] + ((global const char *)x)[i * j];"), NULL);
-  static const size_t shapes[][2] = {{70, 67}, {333, 201}};
+  static const size_t shapes[][2] = {{70, 67}, {131, 270}};
   for (size_t s = 0; s < COUNT_OF(shapes); s++) {
     size_t count = shapes[s][0] * shapes[s][1];
     assert_agrees(

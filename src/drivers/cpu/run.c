@@ -19,6 +19,7 @@ enum {
   EVEN_GROUPS = 16,           // Free groups for a thread, so that a slow core can be helped,
   UNEVEN_GROUPS = 128,        // or if items may differ in length.
   MOST_CHUNK_ITEMS = 1 << 18, // Between looks at the cancel flag.
+  SQUARES_PER_TILE = 4,       // A taller tile wastes less of the lines at its columns' ends.
   FEW_ARGUMENTS = 32,
   // Operations on whole gangs that take about as long as waking a thread does.
   QUICK_COST = 40000
@@ -189,10 +190,11 @@ static void cut_range(shared_launch *job, const driver_range *range) {
     uint64_t gang = job->code->emitted.gang;
     uint64_t wanted = job->groups_done ? job->threads * (is_uneven(job) ? UNEVEN_GROUPS : EVEN_GROUPS) : 1;
     uint64_t row = least(least(divide_up(product(range->size), wanted), range->size[0]), LONGEST_ROW);
-    if (job->code->emitted.wants_tiles && range->size[1] > 1 &&
-        product(range->size) >= wanted * gang * gang) {
-      launch->group[1] = row = gang;
-      launch->group_count[1] = divide_up(range->size[1], gang);
+    uint64_t squares = least(product(range->size) / (wanted * gang * gang), SQUARES_PER_TILE);
+    if (job->code->emitted.wants_tiles && range->size[1] > 1 && squares) {
+      row = gang;
+      launch->group[1] = squares * gang;
+      launch->group_count[1] = divide_up(range->size[1], launch->group[1]);
     }
     launch->group[0] = divide_up(row, gang) * gang;
     launch->group_count[0] = divide_up(range->size[0], launch->group[0]);

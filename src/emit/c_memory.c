@@ -1,4 +1,4 @@
-// Accesses and checks. Idle lanes never touch memory.
+// Accesses and checks. Idle lanes never write, and never read outside the memory.
 #include "emit/c_memory.h"
 #include "ir/passes.h"
 

@@ -34,6 +34,8 @@ static bool follows_neighbour(const ir_instr *instr) {
   return false;
 }
 
+// ---- Streams ----
+
 // In bytes; 0 if fetching ahead is not worth it.
 static int64_t distance_ahead(const c_printer *p, const ir_instr *instr, int64_t span) {
   if (follows_neighbour(instr)) return 0;
@@ -67,9 +69,11 @@ void c_print_prefetch(c_printer *p, const ir_instr *access, uint32_t line) {
          p->program->kernel->is_chunked || p->wants_tiles ? 2 : 3);
 }
 
+// ---- Rows of the item's own ----
+
 // Whether each item reads a row of its own, cell after cell, as in a sparse or a row-major matrix.
 static bool walks_own_row(const c_printer *p, const ir_instr *instr, const ir_instr *loop) {
-  if (instr->op != IR_LOAD || !loop || instr->access.memory->space != IR_GLOBAL) return false;
+  if (instr->op != IR_LOAD || instr->access.memory->space != IR_GLOBAL) return false;
   int64_t step = 0;
   return ir_optimises(p->program->module, IR_OPT_PREFETCHING) && c_shape(p, instr->args[0]).varies &&
          ir_index_step(instr->args[0], loop, &step) &&
@@ -92,16 +96,17 @@ static void prefetch_rows(c_printer *p, const ir_instr *instr) {
          p->gang * ir_cell_size(instr->access.cell));
 }
 
-// How many bytes the access moves on from one row of the range to the next, if its lanes lie far apart. Else
-// 0.
+// ---- Columns, and the tiles that keep their lines in the cache ----
+
+// The bytes from one row of the range to the next, if they are few and the lanes lie far apart. Otherwise 0.
 static int64_t step_down_column(const c_printer *p, const ir_instr *instr) {
   if (!ir_is_access(instr) || instr->access.memory->space != IR_GLOBAL || p->gang == 1) return 0;
   if (!ir_optimises(p->program->module, IR_OPT_TILING)) return 0;
   ir_shape index = c_shape(p, instr->args[0]);
   int64_t step = 0, cells = LINE_BYTES / instr->access.scale;
   if (!index.varies && index.stride < cells && index.stride > -cells) return 0;
-  return ir_index_row_step(instr->args[0], &step) && 2 * llabs(step) <= cells ? step * instr->access.scale
-                                                                              : 0;
+  if (!ir_index_row_step(instr->args[0], &step) || 2 * llabs(step) > cells) return 0;
+  return step * instr->access.scale;
 }
 
 bool c_wants_tiles(const c_printer *p) {

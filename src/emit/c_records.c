@@ -64,7 +64,7 @@ static bool is_alike(const ir_instr *instr, const ir_instr *first) {
          (first->access.cell >= IR_CELL_I32 || instr->access.cell == first->access.cell);
 }
 
-// A gather costs about half as much for each lane as moving and shuffling one register does.
+// Moving and shuffling one register costs about as much as gathering two lanes does.
 static bool pays(const c_printer *p, const ir_instr *first, int64_t stride, int64_t fields) {
   int64_t lanes = p->register_bytes / ir_type_size(ir_cell_type(first->access.cell));
   bool masks_are_slow = first->op == IR_STORE && p->register_bytes == 16;
@@ -260,7 +260,7 @@ void c_print_records(c_printer *p, const ir_instr *access) {
     if (!load) continue;
     C_EACH_REGISTER (r, p, size) c_line(p, "v%s t%u_%u;", ir_type_name(load->type), load->id, r);
   }
-  c_open(p, "%s", ""); // So that all such copies share their room on the stack.
+  c_open(p, "%s", ""); // So that the copies of all records share their room on the stack.
   print_start(p, record);
   C_EACH_REGISTER (r, p, size) {
     shuffler s = {p, record, record->stride, p->register_bytes / size, size, .r = r};

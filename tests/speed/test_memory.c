@@ -159,6 +159,9 @@ static void single_loads_gather_the_same_cells(void **state) {
   (void)state;
   weft_kernel *k = kernel_of(gathers, NULL);
   assert_agrees(k, (trial){range_1d(203, 0), WEFT_I32, 203, 300, 9});
+  if (getenv("WEFT_TEST_WIDE"))
+    assert_agrees(kernel_of(gathers, "--without=single-loads"),
+                  (trial){range_1d(203, 0), WEFT_I32, 203, 300, 9});
   assert_faults(k, (trial){range_1d(203, 0), WEFT_I32, 203, 212, 9}, "read of `x`");
 }
 

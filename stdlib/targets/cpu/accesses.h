@@ -12,16 +12,17 @@ INLINE void prefetch_run(const char *from, i64 bytes) {
   __builtin_prefetch(from + bytes, 0, 2);
 }
 
-// Each turn of a loop fetches so many more bytes, from where the first turn said. Long rows are streams that the
-// hardware follows, so it stops before it would flood the cache.
+// Each turn of a loop fetches so many more bytes, from where the first turn said. Long rows are streams that
+// the hardware follows, so it stops before it would flood the cache.
+enum { MOST_FETCHING_TURNS = 48 };
 typedef struct {
   const char *next, *end;
 } row_fetcher;
-#define PREFETCH_ROWS(rows, first, bytes) \
-  if (!rows.end) rows.next = first, rows.end = rows.next + 48 * bytes; \
-  if (rows.next != rows.end) { \
-    _Pragma("GCC unroll 8") for (int k = 0; k < bytes; k += 64) __builtin_prefetch(rows.next + k, 0, 2); \
-    rows.next += bytes; \
+#define PREFETCH_ROWS(rows, first, bytes)                                                                    \
+  if (!rows.end) rows.next = first, rows.end = rows.next + MOST_FETCHING_TURNS * bytes;                      \
+  if (rows.next != rows.end) {                                                                               \
+    _Pragma("GCC unroll 8") for (int k = 0; k < bytes; k += 64) __builtin_prefetch(rows.next + k, 0, 2);     \
+    rows.next += bytes;                                                                                      \
   }
 
 // Arrays of structs: see src/emit/c_records.c.
@@ -51,5 +52,5 @@ static __attribute__((noinline, cold, unused)) char *copy_inside(char *to, const
 
 // So many bytes from the offset on, with zeros for those outside the memory.
 #define READABLE(memory, bytes, offset, span)                                                                \
-  (RARE(reaches_i64(offset, span - 1, bytes)) ? copy_inside((char[span]){0}, memory, bytes, offset, span)      \
+  (RARE(reaches_i64(offset, span - 1, bytes)) ? copy_inside((char[span]){0}, memory, bytes, offset, span)    \
                                               : memory + offset)

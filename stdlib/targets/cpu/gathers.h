@@ -1,8 +1,8 @@
 // Gathers as one load for each lane. The instruction is slower than that on AMD's processors, and on those of
 // Intel's that have the microcode against Downfall. Idle lanes read the memory's first cell.
 //
-// This is assembly because compilers take the indices through the stack, which loses the gain. Two indices at a
-// time go to the registers `low` and `high`; a valid one is never negative.
+// This is assembly because compilers take the indices through the stack, which loses the gain. Two indices at
+// a time go to the registers `low` and `high`; a valid one is never negative.
 #if REGISTER_BYTES > 16 && !defined(QUICK_GATHERS)
 // clang-format off
 #define G_SPLIT "movl %k[high], %k[low]\n shrq $32, %[high]\n"
@@ -44,22 +44,27 @@ INLINE hi32 running_half(hi32 at, mask8 m) {
 #define running_half(at, m) (at & __builtin_convertvector(m, hi32))
 #endif
 
-// To the compiler it reads this array, and so all that an index can reach.
+// The compiler is told that this is read, and so all that an index can reach.
 typedef struct {
   char bytes[1LL << 48];
 } whole_memory;
-#define LOAD_SINGLY(T, code, memory, indices, scale) \
-  ({ \
-    T out, upper, part, rest; \
-    i64 low, high; \
-    __asm__(code : [out] "=&x"(out), [upper] "=&x"(upper), [part] "=&x"(part), [rest] "=&x"(rest), [low] "=&r"(low), [high] "=&r"(high) \
-            : [from] "r"(memory), [places] "x"(indices), [unit] "n"(scale), "m"(*(const whole_memory *)(memory))); \
-    out; \
+#define LOAD_SINGLY(T, code, memory, indices, scale)                                                         \
+  ({                                                                                                         \
+    T out, upper, part, rest;                                                                                \
+    i64 low, high;                                                                                           \
+    __asm__(code                                                                                             \
+            : [out] "=&x"(out), [upper] "=&x"(upper), [part] "=&x"(part), [rest] "=&x"(rest),                \
+              [low] "=&r"(low), [high] "=&r"(high)                                                           \
+            : [from] "r"(memory), [places] "x"(indices), [unit] "n"(scale),                                  \
+              "m"(*(const whole_memory *)(memory)));                                                         \
+    out;                                                                                                     \
   })
 #undef v_gather4_by_i32
 #undef v_gather8_by_i32
 #undef v_gather8_by_i64
-#define v_gather4_by_i32(from, at, scale, m) LOAD_SINGLY(vi32, G_ALL_4, from, v_select_i32(m, at, splat_i32(0)), scale)
+#define v_gather4_by_i32(from, at, scale, m)                                                                 \
+  LOAD_SINGLY(vi32, G_ALL_4, from, v_select_i32(m, at, splat_i32(0)), scale)
 #define v_gather8_by_i32(from, at, scale, m) LOAD_SINGLY(vi64, G_ALL_8, from, running_half(at, m), scale)
-#define v_gather8_by_i64(from, at, scale, m) LOAD_SINGLY(vi64, G_ALL_8_WIDE, from, v_select_i64(m, at, splat_i64(0)), scale)
+#define v_gather8_by_i64(from, at, scale, m)                                                                 \
+  LOAD_SINGLY(vi64, G_ALL_8_WIDE, from, v_select_i64(m, at, splat_i64(0)), scale)
 #endif

@@ -56,7 +56,8 @@ const char *weft_version(void);
 weft_status weft_set_compiler(const char *command);
 // The folder of compiled code (WEFT_CACHE_DIR). By default weft/ in the user's cache folder.
 weft_status weft_set_cache_dir(const char *path);
-// The threads of a `cpu` launch (WEFT_THREADS). By default one for each processor that the process may use.
+// The threads of a `cpu` launch (WEFT_THREADS), and the most that share a large copy. By default one for each
+// processor that the process may use.
 weft_status weft_set_threads(int count);
 
 typedef enum {

@@ -12,7 +12,7 @@ static crew movers;
 
 static void reset(void) { crew_init(&movers); }
 
-__attribute__((constructor)) static void watch_forks(void) {
+__attribute__((constructor(101))) static void watch_forks(void) {
   reset();
   on_fork(NULL, NULL, reset);
 }

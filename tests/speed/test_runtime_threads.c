@@ -1,4 +1,5 @@
 // The runtime's threads: crews, the shares of a launch, large copies on the host, and staging for a GPU.
+#define _GNU_SOURCE
 #include "base/clock.h"
 #include "base/crew.h"
 #include "drivers/cpu/pool.h"
@@ -8,15 +9,22 @@
 #include "runtime/staging.h"
 #include "support/support.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MIB = 1 << 20, LARGE = 5 * MIB + 13, THREADS = 5 };
+enum { MIB = 1 << 20, LARGE = STAGING_LEAST_BYTES + 4321, THREADS = 5 };
 
 static uint8_t *noise(size_t size, uint64_t seed) {
   uint64_t *words = test_memory(size / 8 + 1, 8);
   for (size_t i = 0; i <= size / 8; i++) words[i] = (i + seed * size) * 0x9e3779b97f4a7c15U;
   return (uint8_t *)words;
+}
+
+static void skip_under_tsan(const char *why) {
+  if (!dlsym(RTLD_DEFAULT, "__tsan_init")) return;
+  print_message("TSan %s.\n", why);
+  skip();
 }
 
 #define ASSERT_SAME(a, b, size) assert_true(memcmp(a, b, size) == 0)
@@ -268,6 +276,7 @@ static void a_failed_piece_fails_the_copy_and_leaves_nothing_running(void **stat
 
 static void a_vast_copy_comes_back(void **state) {
   (void)state;
+  skip_under_tsan("does not see streaming stores");
   enum { SIZE = MEMORY_VAST + 77 };
   const uint8_t *data = noise(SIZE, 12);
   ASSERT_SAME(contents_of(buffer_of(seasoned("mock:1"), WEFT_U8, SIZE, data)), data, SIZE);
@@ -366,10 +375,7 @@ static bool is_refused(void *context) {
 
 static void a_forked_child_starts_its_own_threads_and_has_no_gpu(void **state) {
   (void)state;
-#ifdef __SANITIZE_THREAD__
-  print_message("TSan lets no child of a threaded process start threads.\n");
-  skip();
-#endif
+  skip_under_tsan("lets no child of a threaded process start threads");
   errand it = {.data = noise(LARGE, 11), .back = test_memory(LARGE, 1)};
   it.buffer = buffer_of(seasoned("mock:1"), WEFT_U8, LARGE, it.back);
   child_finish(child_start(is_refused, &it));

@@ -9,7 +9,7 @@ static crew pool;
 
 static void reset(void) { crew_init(&pool); }
 
-__attribute__((constructor)) static void watch_forks(void) {
+__attribute__((constructor(101))) static void watch_forks(void) {
   reset();
   on_fork(NULL, NULL, reset);
 }

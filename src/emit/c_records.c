@@ -54,9 +54,10 @@ static uint32_t touched_fields(const c_printer *p, const ir_instr *instr, const 
   return bits;
 }
 
+// Nothing moves past control flow, or past what may signal to another item.
 static bool ends_search(const ir_instr *instr) {
-  return !ir_is_pure(instr) && !ir_is_access(instr) && instr->op != IR_GET && instr->op != IR_SET &&
-         instr->op != IR_CHECK;
+  if (ir_is_access(instr)) return instr->op >= IR_ATOMIC || instr->access.is_volatile;
+  return !ir_is_pure(instr) && instr->op != IR_GET && instr->op != IR_SET && instr->op != IR_CHECK;
 }
 
 static bool is_alike(const ir_instr *instr, const ir_instr *first) {

@@ -94,7 +94,7 @@ VECTOR_FLOAT(f64, i64, u64, 8, pd)
 // Two registers become one.
 #define JOIN(from, to, a, b)                                                                                 \
   v_join(__builtin_convertvector((from)(a), to), __builtin_convertvector((from)(b), to))
-#define v_narrow_i32_i64(a, b) JOIN(vi64, hi32, a, b)
+#define v_narrow_i32_i64 low_words
 #define v_f_to_f_f32_f64(a, b) ((vf32)JOIN(vf64, hf32, a, b))
 #define v_s_to_f_f32_i64(a, b) ((vf32)JOIN(vi64, hf32, a, b))
 #define v_u_to_f_f32_i64(a, b) ((vf32)JOIN(vu64, hf32, a, b))

@@ -41,6 +41,14 @@ typedef union {
 #define v_join(low, high) ((halves){.half = {(hi32)(low), (hi32)(high)}}.whole)
 #endif
 
+// The low words of two registers of 8-byte elements. GCC's own conversions take a dozen instructions.
+#define DOUBLED(x, lane) 2 * lane
+#ifdef __clang__
+#define low_words(a, b) __builtin_shufflevector((vi32)(a), (vi32)(b), EACH4(DOUBLED, ))
+#else
+#define low_words(a, b) __builtin_shuffle((vi32)(a), (vi32)(b), (vi32){EACH4(DOUBLED, )})
+#endif
+
 #define EACH_LANE(bits)                                                                                      \
   for (u64 rest = bits, lane; rest && (lane = __builtin_ctzll(rest), 1); rest &= rest - 1)
 

@@ -8,7 +8,7 @@ typedef vi64 mask8;
 #define mask8_first(count) ((mask8)((vi32){EACH4(HALVED, )} < (i32)(count)))
 #define HALVED(x, lane) lane / 2
 #define mask_half(m, h) __builtin_convertvector(v_half(m, h), vi64)
-#define mask_join(low, high) v_join(__builtin_convertvector(low, hi32), __builtin_convertvector(high, hi32))
+#define mask_join(low, high) low_words(low, high)
 
 #if defined(__SSE2__) && REGISTER_BYTES == 32
 #define mask4_bits(m) __builtin_ia32_movmskps256((vf32)(m))

@@ -101,13 +101,17 @@ static void move_on_if_idle(c_printer *p, const ir_instr *instr) {
   c_line(p, "if (%s) goto %s;", c_none_running(p), resumption(p, instr));
 }
 
+static void park_all(c_printer *p, const ir_instr *target, const ir_instr *from) {
+  EACH_MASK (r, p) c_line(p, "parked%u_%u |= m_%u, m_%u ^= m_%u;", target->id, r, r, r, r);
+  c_line(p, "goto %s;", resumption(p, from));
+}
+
 static void print_break(c_printer *p, const ir_instr *jump) {
   if (!p->shapes.diverges[jump->id]) {
     c_line(p, "goto end%u;", jump->target->id);
     return;
   }
-  EACH_MASK (r, p) c_line(p, "parked%u_%u |= m_%u, m_%u ^= m_%u;", jump->target->id, r, r, r, r);
-  c_line(p, "goto %s;", resumption(p, jump));
+  park_all(p, jump->target, jump);
 }
 
 // Unless lanes have left for somewhere further out, all that came in go on.
@@ -125,16 +129,29 @@ static void print_arm(c_printer *p, const char *condition, const ir_body *arm) {
   c_close(p);
 }
 
+// `if (test) break`
+static void print_exit(c_printer *p, const ir_instr *branch) {
+  const ir_instr *jump = branch->body.first, *test = branch->args[0];
+  bool truth = false; // In the lanes that stay.
+  const char *all_leave = c_take_uniform_part(p, &test, &truth);
+  if (all_leave) {
+    c_open(p, "if (%s) ", all_leave);
+    park_all(p, jump->target, branch);
+    c_close(p);
+  }
+  EACH_MASK (r, p) {
+    if (p->shapes.leaks[jump->target->id])
+      c_line(p, "parked%u_%u |= %s;", jump->target->id, r, c_running_where(p, test, !truth, r));
+    c_line(p, "m_%u = %s;", r, c_running_where(p, test, truth, r));
+  }
+  move_on_if_idle(p, branch);
+}
+
 static void print_varying_if(c_printer *p, const ir_instr *branch) {
   uint32_t id = branch->id;
   const ir_instr *first = branch->body.first;
   if (first && first->op == IR_BREAK && !branch->otherwise.first) {
-    EACH_MASK (r, p) {
-      if (p->shapes.leaks[first->target->id])
-        c_line(p, "parked%u_%u |= %s;", first->target->id, r, c_running_where(p, branch->args[0], true, r));
-      c_line(p, "m_%u = %s;", r, c_running_where(p, branch->args[0], false, r));
-    }
-    move_on_if_idle(p, branch);
+    print_exit(p, branch);
     return;
   }
 

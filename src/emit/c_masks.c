@@ -47,6 +47,18 @@ const char *c_running_where(c_printer *p, const ir_instr *test, bool truth, uint
   return narrowed(p, C_TEXT(p, "m_%u", r), test, truth, r, chains(p) ? LONGEST_CHAIN : 0);
 }
 
+const char *c_take_uniform_part(c_printer *p, const ir_instr **test, bool *truth) {
+  if (!ir_optimises(p->program->module, IR_OPT_SCALAR_EXITS)) return NULL;
+  for (; (*test)->op == IR_NOT; *test = (*test)->args[0]) *truth = !*truth;
+  for (uint32_t k = 0; k < 2 && (*test)->op == (*truth ? IR_AND : IR_OR); k++) {
+    const ir_instr *part = (*test)->args[k];
+    if (c_shape(p, part).varies) continue;
+    *test = (*test)->args[!k];
+    return C_TEXT(p, "%s%s", *truth ? "!" : "", c_scalar(p, part));
+  }
+  return NULL;
+}
+
 static const char *united(c_printer *p, uint32_t first, uint32_t count) {
   if (count == 1) return C_TEXT(p, "m_%u", first);
   return C_TEXT(p, "mask%u_or(%s, %s)", p->mask_size, united(p, first, count / 2),

@@ -89,6 +89,9 @@ const char *c_comparison(c_printer *p, const ir_instr *instr, uint32_t r);
 // Register r of the running lanes in which the test has this truth; and whether no lane runs (c_masks.c).
 const char *c_running_where(c_printer *p, const ir_instr *test, bool truth, uint32_t r);
 const char *c_none_running(c_printer *p);
+// Takes a uniform part out of the test, and gives a scalar condition under which no lane has the truth; or
+// NULL.
+const char *c_take_uniform_part(c_printer *p, const ir_instr **test, bool *truth);
 // Register r of a comparison, if one instruction tests those bits. Otherwise NULL.
 const char *c_bit_test(c_printer *p, const ir_instr *test, uint32_t r);
 

@@ -34,6 +34,7 @@
   X(LONE_WALKS, "lone-walks", "items that only walk along rows of their own run one at a time") \
   X(BIT_TESTS, "bit-tests", "`(a & b) == 0` is one instruction of AVX-512") \
   X(NARROW_GANGS, "narrow-gangs", "divergent loops of quick integer steps get a gang of two registers") \
+  X(SCALAR_EXITS, "scalar-exits", "the uniform half of a loop's condition is a scalar branch") \
   /* GPUs. */ \
   /* The runtime, which only WEFT_WITHOUT reaches. */ \
   X(SHARES, "shares", "each thread of a cpu launch starts on a run of groups of its own") \

@@ -59,7 +59,7 @@ static void put_loop(writer *w) {
   put_block(w, inside);
   w->here = outside;
   if (form == 1)
-    put_line(w, UINT, "} while (++%s < %s);", name, bound);
+    put_line(w, UINT, "} while (++%s < %s); hash = MIX(hash, %s);", name, bound, name);
   else
     close_block(w);
 }
@@ -157,6 +157,10 @@ static void put_exchange(writer *w) {
                        .is_sharing = true});
   w->here = outside;
   put_line(w, UINT, "} barrier(CLK_%s_MEM_FENCE);", fence);
+  // A step for the first few items alone, as in a tree sum.
+  if (w->names % 3 == 0)
+    put_line(w, UINT, "if (get_local_id(0) < %d) hash = MIX(hash, lid); barrier(CLK_LOCAL_MEM_FENCE);",
+             w->names % 40);
 }
 
 static void put_collective(writer *w) {

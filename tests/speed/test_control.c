@@ -49,6 +49,7 @@ static void each_has_a_part(void **state) {
   assert_false(fires("reciprocals", "kept = n / x[l];"));
   assert_true(fires("narrow-gangs", "for (int j = x[l]; j; j >>= 1) kept++;"));
   assert_false(fires("narrow-gangs", "for (int j = x[l]; j; j = x[j]) kept++;"));
+  assert_true(fires("scalar-exits", "for (int j = x[l]; kept < n && j > 0; j /= 3) kept++;"));
   bool has_avx512 = !strcmp(weft_device_describe(device_named("cpu"))->detail, "avx512");
   assert_int_equal(fires("mask-chains", "if (x[l] < n) out[l] = 0;"), has_avx512);
   assert_int_equal(fires("bit-tests", "if (x[l] & n) out[l] = 0;"), has_avx512);

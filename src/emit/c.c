@@ -135,6 +135,8 @@ static void prepare(c_printer *p, ir_program *program, bool spans_rows) {
   ir_module *module = program->module;
   if (spans_rows) ir_flatten_group(program);
   for (size_t k = 0; k < module->functions.count; k++) {
+    if (ir_optimises(module, IR_OPT_SHARED_ARMS)) ir_share_arms(program, module->functions.items[k]);
+    if (ir_optimises(module, IR_OPT_SIGNS)) ir_fold_signs(module, module->functions.items[k]);
     if (ir_optimises(module, IR_OPT_TWIN_COUNTERS)) ir_twin_counters(program, module->functions.items[k]);
     ir_narrow_offsets(program, module->functions.items[k]);
     ir_clean(program, module->functions.items[k]);

@@ -170,7 +170,23 @@ static void print_varying_if(c_printer *p, const ir_instr *branch) {
   rejoin(p, branch);
 }
 
+// The first test leaves out the running lanes, so that the usual path need not have their masks at hand.
+static void print_rare_if(c_printer *p, const ir_instr *branch) {
+  bool is_negated = branch->args[0]->op == IR_NOT;
+  const ir_instr *tested = is_negated ? branch->args[0]->args[0] : branch->args[0];
+  text lanes = {.pool = p->pool};
+  EACH_MASK (r, p) text_format(&lanes, "%s%s", !r ? "" : is_negated ? " & " : " | ", c_vector(p, tested, r));
+  c_open(p, "if (RARE(mask%u_bits(%s) != %s)) ", p->mask_size, text_string(&lanes),
+         is_negated ? C_TEXT(p, "(1 << LANES%u) - 1", p->mask_size) : "0");
+  print_varying_if(p, branch);
+  c_close(p);
+}
+
 static void print_if(c_printer *p, const ir_instr *branch) {
+  if (p->shapes.parks[branch->id] && branch->flags & IR_RARE && !branch->otherwise.first) {
+    print_rare_if(p, branch);
+    return;
+  }
   if (branch == p->bound.branch) c_line(p, "goes_on = %s;", p->bound.goes_on);
   if (p->shapes.parks[branch->id]) {
     print_varying_if(p, branch);

@@ -1,10 +1,13 @@
 // How many items run at once. Several registers for each value hide the latency of long chains, until they no
 // longer fit, or the source grows too slow to compile.
 #include "emit/c_printer.h"
+#include "ir/optimisations.h"
 #include "ir/passes.h"
 
 enum {
   MOST_REGISTERS_A_VALUE = 4,
+  LONG_TURN_BYTES = 256, // Of the floats that one turn of a loop computes for a lane.
+  WORK_PER_SPILL = 3,
   MOST_PRINTED = 1400,            // Operations, counting each register.
   MOST_PRIVATE_BYTES = 256 * 1024 // For one item in a gang.
 };
@@ -57,17 +60,29 @@ typedef struct {
   uint64_t by_size[2]; // Varying operations on 4-byte and on 8-byte elements.
   uint64_t carried; // The most that varying variables hold around an innermost loop, plus 1; 0 with no loop.
   bool loops_gain_by_width;
+  bool may_spill;
 } workload;
 
-static uint64_t carried_by(const ir_function *function, const ir_uniformity *shapes, const ir_instr *loop) {
+static bool is_varying_work(const ir_uniformity *shapes, const ir_instr *instr) {
+  return shapes->values[instr->id].varies && instr->op > IR_PARAM && instr->op != IR_GET &&
+         instr->type > IR_BOOL;
+}
+
+static uint64_t carried_by(const ir_function *function, const ir_uniformity *shapes, const ir_instr *loop,
+                           bool may_spill) {
+  uint64_t bytes = 1, computed = 0;
   IR_WALK_INSIDE (instr, loop) {
     if (instr->op == IR_LOOP) return 0;
+    if (ir_is_float(instr->type) && is_varying_work(shapes, instr)) computed += ir_type_size(instr->type);
   }
-  uint64_t bytes = 1;
   BITSET_EACH (id, shapes->live.at_start[loop->id], shapes->live.words) {
     if (shapes->variables[id].varies) bytes += ir_type_size(function->variables.items[id]->type);
   }
-  return bytes;
+  // In a long turn, going to memory for what is carried costs less than waiting for chains. But where lanes
+  // leave one by one, a wider gang idles more.
+  bool affords_spills = may_spill && computed >= LONG_TURN_BYTES && computed >= WORK_PER_SPILL * bytes &&
+                        !shapes->parks[loop->id];
+  return affords_spills ? 1 : bytes;
 }
 
 // An operation whose result is ready in a cycle or two.
@@ -92,10 +107,8 @@ static void weigh(const ir_program *program, const ir_function *function, worklo
   ir_uniformity shapes =
       ir_find_uniformity(scratch, function, is_entry ? IR_ACROSS_GANG : IR_ACROSS_CALL, NULL);
   IR_WALK (instr, function) {
-    if (shapes.values[instr->id].varies && instr->op > IR_PARAM && instr->op != IR_GET &&
-        instr->type > IR_BOOL)
-      work->by_size[ir_type_size(instr->type) == 8]++;
-    uint64_t carried = instr->op == IR_LOOP ? carried_by(function, &shapes, instr) : 0;
+    if (is_varying_work(&shapes, instr)) work->by_size[ir_type_size(instr->type) == 8]++;
+    uint64_t carried = instr->op == IR_LOOP ? carried_by(function, &shapes, instr, work->may_spill) : 0;
     work->loops_gain_by_width |= carried && gains_by_width(&shapes, instr);
     if (work->carried < carried) work->carried = carried;
   }
@@ -114,7 +127,8 @@ static bool must_run_alone(const ir_program *program) {
 }
 
 uint32_t c_choose_gang(const ir_program *program, uint32_t register_bytes, uint32_t *mask_size) {
-  workload work = {0};
+  // With AVX-512 the gain is too small for the longer compile.
+  workload work = {.may_spill = register_bytes < 64};
   for (size_t k = 0; k < program->module->functions.count; k++)
     weigh(program, program->module->functions.items[k], &work);
   *mask_size = work.by_size[1] > work.by_size[0] ? 8 : 4;
@@ -127,8 +141,8 @@ uint32_t c_choose_gang(const ir_program *program, uint32_t register_bytes, uint3
     gang /= 2;
   for (; gang > fewest; gang /= 2) {
     uint64_t printed = (4 * work.by_size[0] + 8 * work.by_size[1]) * gang / register_bytes;
-    if (printed <= MOST_PRINTED && 2 * work.carried * gang <= register_file &&
-        program->variant.group[0] % gang == 0)
+    if (ir_optimises(program->module, IR_OPT_WIDE_GANGS) && printed <= MOST_PRINTED &&
+        2 * work.carried * gang <= register_file && program->variant.group[0] % gang == 0)
       break;
   }
   return gang;

@@ -131,7 +131,7 @@ static double maths(ir_math math, double x, double y) {
 }
 
 static double scaled(double x, double exponent) {
-  if (!isfinite(exponent)) return x * exp2(exponent);
+  if (!isfinite(exponent)) return (isnan(x) ? 1 : x) * exp2(exponent);
   return ldexp(x, (int)fmax(-4096, fmin(floor(exponent), 4096)));
 }
 

@@ -137,7 +137,8 @@ typedef struct {
 enum {
   IR_MAY_FUSE = 1, // IR_FMUL, IR_FADD, IR_FSUB: contraction is allowed here.
   IR_NO_WRAP = 2,  // IR_ADD, IR_SUB, IR_MUL: proved never to overflow as signed integers.
-  IR_REGION = 4    // IR_BLOCK: see ir_form_regions().
+  IR_REGION = 4,   // IR_BLOCK: see ir_form_regions().
+  IR_RARE = 8      // IR_IF: its first arm seldom runs.
 };
 
 enum { IR_UNROLL_FULLY = INT32_MAX };

@@ -48,7 +48,7 @@
   X(TRUNC, "trunc", 1)                                                                                       \
   X(RINT, "rint", 1)                                                                                         \
   /* Only in the maths of a target that `has_scaling`. They are AVX-512's scalef, getexp and getmant. */     \
-  X(SCALE, "scale", 2)             /* a * 2^floor(b) */                                                      \
+  X(SCALE, "scale", 2)             /* a * 2^floor(b). An infinite b overrides a NaN a. */                    \
   X(EXPONENT, "exponent", 1)       /* floor(log2(|a|)) */                                                    \
   X(SIGNIFICAND, "significand", 1) /* In [1, 2). 1 for zeros and infinity, NaN below zero. */                \
   /* To IR_BOOL, from integers or from floats. Of the latter only FNE is true for NaN. */                    \

@@ -15,6 +15,10 @@
   X(HOISTING, "hoisting", "a counted loop's checks are made once, ahead of it") \
   X(HEADERS, "headers", "fixed loads in a loop's condition are made once, ahead of it") \
   /* Maths on cpu. */ \
+  X(SHARED_ARMS, "shared-arms", "what both arms of a branch begin with is done once") \
+  X(RARE_CASES, "rare-cases", "the special cases of maths are kept off the usual path") \
+  X(SIGNS, "signs", "a minus sign in a product moves to a constant") \
+  X(WIDE_GANGS, "wide-gangs", "a value takes several registers, which hides latency") \
   X(EXTREMES, "extremes", "a choice of the lesser or greater float is one instruction") \
   X(LOOKUPS, "lookups", "an index into a table in registers is not masked twice") \
   /* Memory on cpu. */ \

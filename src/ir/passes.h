@@ -70,6 +70,8 @@ void ir_list_contents(ir_program *program);
 
 // For the CPU, after ir_lower().
 void ir_flatten_group(ir_program *program);
+void ir_share_arms(ir_program *program, ir_function *function);
+void ir_fold_signs(ir_module *module, ir_function *function);
 void ir_twin_counters(ir_program *program, ir_function *function);
 void ir_narrow_offsets(ir_program *program, ir_function *function);
 void ir_straighten_indices(ir_program *program, uint32_t lanes);

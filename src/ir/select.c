@@ -51,7 +51,7 @@ static bool convert_body(ir_module *module, ir_function *function, ir_body *body
     bool inner = convert_body(module, function, &instr->body);
     inner |= convert_body(module, function, &instr->otherwise);
     changed |= inner;
-    if (instr->op != IR_IF || inner) continue;
+    if (instr->op != IR_IF || inner || instr->flags & IR_RARE) continue;
 
     int first = arm_cost(&instr->body), second = arm_cost(&instr->otherwise);
     int dearer = first > second ? first : second, cheaper = first + second - dearer;

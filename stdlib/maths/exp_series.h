@@ -16,16 +16,19 @@ static inline real exp_series(real r) {
 #endif
 }
 
-// 2^k near_one. The bits may wrap round, which the rare branch undoes.
+// A subnormal result is rounded by adding 1 to its multiple, since a product that underflows takes some
+// processors a hundred times as long.
+static inline real exp_near_zero(real x, real wrapped) {
+  real multiple = x > -EXP_EXTREME ? as_real(as_word(wrapped) + (ONE_BITS - as_word(REAL_MIN))) : 0;
+  return multiple < 1 ? as_real(as_word(multiple + 1) - ONE_BITS) : wrapped;
+}
+
+// 2^k near_one. The bits of the exponent may wrap round, which the rare branch mends.
 static inline real exp_scaled(real x, real steps, real near_one) {
-  word bits = as_word(near_one) + (as_word(steps) << FRACTION_BITS);
-  real result = as_real(bits);
-  if (!(fabs(x) < EXP_ORDINARY)) {
-    result = x < 0 ? 0 : x + INFINITY;
-    if (fabs(x) < EXP_EXTREME) {
-      real outer = x < 0 ? BY_TYPE(0x1p-512, 0x1p-64f) : BY_TYPE(0x1p+512, 0x1p+64f);
-      result = as_real(bits - (as_word(outer) - ONE_BITS)) * outer;
-    }
+  real result = as_real(as_word(near_one) + (as_word(steps) << FRACTION_BITS));
+  if (rarely(!(fabs(x) < EXP_ORDINARY))) {
+    real large = (x < EXP_EXTREME) & (result > 0) ? result : x + INFINITY, small = exp_near_zero(x, result);
+    result = x < 0 ? small : large;
   }
   return result;
 }

@@ -56,13 +56,12 @@ __constant float exp_powers[32] = {
 static inline real exp_series(real r) { return POLY3(r, 0.5f, 1.0f / 6, 1.0f / 24); }
 #endif
 
-// For a huge or infinite x, r is noise. Clearing one bit brings it below 2, where a series of even degree is
-// finite and positive, and so k alone decides the result.
-static inline real exp_from_table(real steps, real noisy, real power_error) {
-  real r = as_real(as_word(noisy) & ~((word)1 << (SIGN_SHIFT - 1)));
-  real power = exp_powers[as_word(steps) & (EXP_STEPS - 1)];
-  real growth = r * r * exp_series(r) + (r + power_error);
-  return weft_scale(power * growth + power, steps - EXP_ROUNDER);
+// For a huge x, r is noise. But a series of even degree is positive, and so k alone decides the result.
+static inline real exp_from_table(real steps, real r, real power_error) {
+  real power = exp_powers[as_word(steps) & (EXP_STEPS - 1)], k = steps - EXP_ROUNDER;
+  real growth = exp_series(r) * (r * r) + (r + power_error), unscaled = power * growth + power;
+  // Underflow takes some processors a hundred times as long.
+  return weft_scale(k >= BY_TYPE(-1076, -151) ? unscaled : 0, k);
 }
 
 static inline real exp_reduced(real x, real steps, real r) { return exp_from_table(steps, r, -0.0f); }

@@ -22,6 +22,6 @@ real WEFT(expm1)(real x) {
   real result = copysign(power * exact + (power - 1) + power * small, x);
   // Near -1 the sum above rounds three times, and its last bits are all that is left of e^x.
   if (x < -2) result = (power * (exact + small) + power) - 1;
-  if (!(fabs(x) < EXP_ORDINARY)) result = x < 0 ? -1 : exp(x);
+  if (rarely(!(fabs(x) < EXP_ORDINARY))) result = x < 0 ? -1 : exp(x);
   return result;
 }

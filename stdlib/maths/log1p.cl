@@ -20,7 +20,7 @@ real WEFT(log1p)(real x) {
   real f = scaled_x + (0.5f * scaled_two - 1);
   real result = with_sign_bit(log_by_quotient(exponent_in(moved, LOG_BIAS), f), x);
   // The root keeps infinity and NaN, and makes a negative number NaN.
-  if (!is_positive_normal(u)) result = u == 0 ? -INFINITY : sqrt(u);
+  if (rarely(!is_positive_normal(u))) result = u == 0 ? -INFINITY : sqrt(u);
   return result;
 }
 #endif

@@ -57,7 +57,7 @@ static inline real exponent_in(word bits, real bias) {
 // With z in the binade that has these bits at its start.
 static inline log_factors log_factors_from(word start, real x) {
   real bias = LOG_BIAS;
-  if (!is_positive_normal(x)) {
+  if (rarely(!is_positive_normal(x))) {
     bias = x == 0 ? INFINITY : x == INFINITY ? -INFINITY : x > 0 ? bias + FRACTION_BITS : NAN;
     x *= EXPONENT_UNIT;
   }
@@ -107,7 +107,7 @@ static inline real log_total(log_parts parts) {
   // Error 2^-29.
   real series = POLY4(r, -0x1.fffff8p-2f, 0x1.55559p-2f, -0x1.005294p-2f, 0x1.980d4p-3f);
 #endif
-  return parts.lead + (r + (r * r * series + parts.rest));
+  return parts.lead + (r + (series * (r * r) + parts.rest));
 }
 #endif
 

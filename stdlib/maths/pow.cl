@@ -22,13 +22,13 @@ double weft_pow_f64(double x, double y) {
   real_pair ln = log_as_pair(log_split(log_factorise(fabs(x))));
   real high = y * ln.high;
   real result = exp_of_sum(high, y * ln.low + product_error(y, ln.high, high));
-  if (!is_ordinary(x, y)) result = pow_special(x, y, result);
+  if (rarely(!is_ordinary(x, y))) result = pow_special(x, y, result);
   return result;
 }
 #else
 float weft_pow_f32(float x, float y) {
   real result = exp(y * log(fabs((real)x)));
-  if (!is_ordinary(x, y)) result = pow_special(x, y, result);
+  if (rarely(!is_ordinary(x, y))) result = pow_special(x, y, result);
   return (float)result;
 }
 #endif

@@ -60,6 +60,9 @@ typedef struct {
   real high, low;
 } real_pair;
 
+// As the condition of an `if`: keep its arm off the usual path. See src/ir/maths.c.
+static inline bool rarely(bool condition) { return condition; }
+
 // As copysign(), where y is not negative unless x is.
 static inline real with_sign_bit(real y, real x) {
   return as_real(as_word(y) | (as_word(x) & (word)1 << SIGN_SHIFT));

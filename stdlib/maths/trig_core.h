@@ -48,7 +48,7 @@ static inline double reduce_double(double a, ulong *quadrant) {
       a - k * 0x1.921fb544p+0 - k * 0x1.0b4611a6p-34 - k * 0x1.3198a2ep-69 - k * 0x1.b839a252049c1p-104;
 #endif
   *quadrant = as_ulong(steps);
-  if ((a >= 0x1p+20) & (a <= DBL_MAX)) r = reduce_huge(a, quadrant);
+  if (rarely((a >= 0x1p+20) & (a <= DBL_MAX))) r = reduce_huge(a, quadrant);
   return r;
 }
 
@@ -66,7 +66,7 @@ static inline real reduce(real a, word *quadrant) {
   real steps = a * 0x1.45f306p-1f + ROUNDER, k = steps - ROUNDER;
   real r = a - k * 0x1.921fb6p+0f + k * 0x1.777a5cp-25f + k * 0x1.ee59dap-50f;
   *quadrant = as_word(steps);
-  if (a >= 0x1p+15f) r = reduce_through_double(a, quadrant);
+  if (rarely(a >= 0x1p+15f)) r = reduce_through_double(a, quadrant);
   return r;
 #endif
 }

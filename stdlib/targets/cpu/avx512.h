@@ -11,15 +11,6 @@
 #define v_umin_i64(a, b) X86_2(vi64, "vpminuq", a, b)
 #define v_umax_i64(a, b) X86_2(vi64, "vpmaxuq", a, b)
 
-// A 14-bit estimate and one Newton step. At zero and infinity the step gives NaN, and the estimate is exact.
-INLINE vf32 estimated_rsqrt(vf32 a) {
-  const vf32 guess = X86_1(vf32, "vrsqrt14ps", a), error = v_fma_f32(-(a * guess), guess, splat_f32(1));
-  const vf32 better = v_fma_f32(error, guess * 0.5f, guess);
-  return v_select_f32(v_feq_f32(error, error), better, guess);
-}
-#undef v_rsqrt_f32
-#define v_rsqrt_f32 estimated_rsqrt
-
 #define IS_FULL(m) (__builtin_constant_p(m) && (m) == (__typeof__(m))-1)
 #define MASKED(I, SIZE, suffix)                                                                              \
   INLINE v##I load_##I(const char *from, mask##SIZE m) {                                                     \

@@ -22,4 +22,29 @@
   INLINE F s_significand_##F(F a) { return X86_2(F, "vgetmants" suffix " $12,", a, a); }
 SCALING(f32, "s")
 SCALING(f64, "d")
+
+// A 14-bit estimate, corrected by the series of 1 / sqrt(1 - error). At zero and infinity that gives NaN, and
+// the estimate is exact. Scalars do the same, so that a result does not depend on what is uniform.
+#define RSQRT(T, form, F, splat, select, estimate, series)                                                   \
+  INLINE T form##_estimated_rsqrt_##F(T a) {                                                                 \
+    const T guess = estimate, error = form##_fma_##F(-(a * guess), guess, splat(1));                         \
+    return select(form##_feq_##F(error, error), form##_fma_##F(error, guess * series(form, splat), guess),   \
+                  guess);                                                                                    \
+  }
+#define SERIES_f32(form, splat) 0.5f
+#define SERIES_f64(form, splat)                                                                              \
+  form##_fma_f64(                                                                                            \
+      form##_fma_f64(form##_fma_f64(splat(35. / 128), error, splat(5. / 16)), error, splat(3. / 8)), error,  \
+      splat(0.5))
+#define s_select(holds, a, b) (holds ? a : b)
+RSQRT(vf32, v, f32, splat_f32, v_select_f32, X86_1(vf32, "vrsqrt14ps", a), SERIES_f32)
+RSQRT(vf64, v, f64, splat_f64, v_select_f64, X86_1(vf64, "vrsqrt14pd", a), SERIES_f64)
+RSQRT(f32, s, f32, (f32), s_select, X86_2(f32, "vrsqrt14ss", a, a), SERIES_f32)
+RSQRT(f64, s, f64, (f64), s_select, X86_2(f64, "vrsqrt14sd", a, a), SERIES_f64)
+#undef v_rsqrt_f32
+#undef v_rsqrt_f64
+#define v_rsqrt_f32 v_estimated_rsqrt_f32
+#define v_rsqrt_f64 v_estimated_rsqrt_f64
+#define s_rsqrt_f32 s_estimated_rsqrt_f32
+#define s_rsqrt_f64 s_estimated_rsqrt_f64
 #endif

@@ -5,8 +5,8 @@
 #include <inttypes.h>
 
 static void prelude(text *out, gpu_needs needs) {
-  (void)needs;
   text_add(out, embedded_text("targets/cuda.h"));
+  if (needs.tables) text_add(out, embedded_text("targets/cuda_maths.h"));
 }
 
 static void declare_vector(text *out, const char *name, ir_cell cell, uint32_t lanes) {
@@ -38,6 +38,8 @@ gpu_code emit_cuda(arena *pool, const ir_module *module, const ir_kernel *kernel
       .declare_vector = declare_vector,
       .atomic = atomic,
       .joins_sums = true,
+      .has_tables = true,
+      .takes_ptx = true,
       .single_suffix = "f",
       .static_local_bytes = 48 << 10};
   return gpu_emit(pool, &cuda, module, kernel, variant);

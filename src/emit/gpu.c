@@ -1,12 +1,14 @@
 // The outline of a GPU program: its types, memories and functions.
 #include "base/embedded.h"
 #include "emit/gpu_printer.h"
+#include "ir/passes.h"
 
 #include <inttypes.h>
 
 // Downstream compilers turn small arrays into registers, where an unset element need not keep one value
 // between its check and its use as an index.
 enum { ZEROED_PRIVATE_BYTES = 256, WORDS_PER_LINE = 8 };
+enum { LARGEST_ROOMY_KERNEL = 200 };
 
 size_t gpu_parameter_words(const ir_parameter *parameter) {
   if (parameter->kind == IR_PARAMETER_BYTES)
@@ -108,12 +110,24 @@ static void print_pointer_parameter(gpu_printer *p, const ir_memory *memory) {
   }
 }
 
+// Left to itself, ptxas holds a small kernel to the registers that let the most threads run. A loop gains
+// more from having several turns' loads in flight.
+static bool wants_registers(const ir_program *program) {
+  const ir_function *entry = program->kernel->entry;
+  if (program->module->functions.count > 1 || ir_function_size(entry) > LARGEST_ROOMY_KERNEL) return false;
+  IR_WALK (instr, entry) {
+    if (gpu_is_global_load(instr) && gpu_loop_around(instr)) return true;
+  }
+  return false;
+}
+
 static void print_entry_signature(gpu_printer *p, gpu_code *code) {
   const ir_program *program = p->program;
   const uint32_t *group = p->threads;
   if (group[0])
     gpu_line(p, "ENTRY_FOR_GROUP(%" PRIu32 ", %" PRIu32 ", %" PRIu32 ")", group[0], group[1], group[2]);
-  if (!group[0]) gpu_line(p, "ENTRY_UP_TO(%d)", GPU_FREE_GROUP_ITEMS);
+  bool is_roomy = gpu_optimises(p, IR_OPT_ROOMY_LOOPS) && wants_registers(program);
+  if (!group[0]) gpu_line(p, "%sENTRY_UP_TO(%d)", is_roomy ? "ROOMY_" : "", GPU_FREE_GROUP_ITEMS);
   text_add(p->out, GPU_ENTRY_NAME "(const launch_words launch");
   if (program->sites.count) text_add(p->out, ", FAULT_PARAMETERS");
   if (program->log) text_add(p->out, ", GLOBAL char *log_words");
@@ -145,6 +159,20 @@ static void print_local_memories(gpu_printer *p, gpu_code *code) {
   }
 }
 
+// This lets the compiler move a record's members in one access. It costs the read-only loads, so other
+// buffers go without.
+static void print_alignments(gpu_printer *p) {
+  const ir_function *entry = p->program->kernel->entry;
+  ir_uniformity group = ir_find_uniformity(p->pool, entry, IR_ACROSS_GROUP, NULL);
+  const ir_shape *strides = gpu_find_strides(p->pool, entry, &group, 0);
+  bool *is_printed = ARENA_ARRAY(p->pool, bool, p->program->module->memories.count + 1);
+  IR_WALK (instr, entry) {
+    if (gpu_pattern_of(strides, instr) != GPU_PICKS_MEMBER || is_printed[instr->access.memory->id]) continue;
+    is_printed[instr->access.memory->id] = true;
+    gpu_line(p, "ASSUME_ALIGNED(m%" PRIu32 ", %d);", instr->access.memory->id, GPU_MAX_ACCESS_BYTES);
+  }
+}
+
 static void print_entry(gpu_printer *p, gpu_code *code) {
   const ir_program *program = p->program;
   const ir_function *entry = program->kernel->entry;
@@ -162,6 +190,9 @@ static void print_entry(gpu_printer *p, gpu_code *code) {
     gpu_line(p, "LOCAL_DATA u32 group_leaves;");
     code->local_bytes += sizeof(uint32_t);
   }
+  if (p->dialect->takes_ptx && gpu_optimises(p, IR_OPT_ALIGNED_BUFFERS)) print_alignments(p);
+  if (p->dialect->takes_ptx && gpu_optimises(p, IR_OPT_GPU_PREFETCH))
+    p->prefetches = gpu_plan_prefetches(program);
   gpu_print_body(p, entry);
   p->depth--;
   gpu_line(p, "}");
@@ -217,12 +248,17 @@ static void print_geometry(const ir_variant *variant, text *out) {
 static void shape_for_threads(gpu_printer *p, ir_program *program, gpu_code *code) {
   p->is_serial = p->dialect->avoids_barriers && program->kernel->cooperates;
   if (p->is_serial) gpu_serialise_groups(program);
-  gpu_bundle bundle = p->is_serial ? (gpu_bundle){1, 0} : gpu_bundle_items(program);
+  gpu_bundle bundle = p->is_serial ? (gpu_bundle){1, 0} : gpu_plan_bundle(program);
+  if (bundle.items > 1) gpu_bundle_items(program, bundle);
   for (int axis = 0; axis < 3; axis++) code->threads[axis] = p->is_serial ? 1 : program->variant.group[axis];
   code->threads[bundle.axis] /= bundle.items;
   code->bundle_axis = bundle.axis;
-  for (size_t i = 0; p->dialect->target.stops_at_fault && i < program->module->functions.count; i++)
-    gpu_merge_checks(program->module, program->module->functions.items[i]);
+  for (size_t i = 0; p->dialect->target.stops_at_fault && i < program->module->functions.count; i++) {
+    ir_function *function = program->module->functions.items[i];
+    if (gpu_optimises(p, IR_OPT_ARM_CHECKS)) gpu_lift_arm_checks(program->module, function);
+    if (gpu_optimises(p, IR_OPT_LATE_CHECKS)) gpu_defer_loop_checks(program->module, function);
+    if (gpu_optimises(p, IR_OPT_MERGED_CHECKS)) gpu_merge_checks(program, function);
+  }
 }
 
 gpu_code gpu_emit(arena *pool, const gpu_dialect *dialect, const ir_module *module, const ir_kernel *kernel,
@@ -237,16 +273,20 @@ gpu_code gpu_emit(arena *pool, const gpu_dialect *dialect, const ir_module *modu
   gpu_plan_calls(&p);
   print_program(&p, &code);
 
+  text shared = {.pool = pool};
+  gpu_print_shared_operations(&p, &shared);
+
   // Only now is it known what the program needs ahead of it.
   text source = {.pool = pool};
   dialect->prelude(&source, p.needs);
+  text_add(&source, embedded_text(dialect->takes_ptx ? "targets/ptx.h" : "targets/opencl_portable.cl"));
   print_geometry(&lowered->variant, &source);
   if (p.keeps_calls) text_add(&source, "#define KEEPS_CALLS\n");
   text_add(&source, embedded_text("targets/gpu.h"));
   if (p.is_serial) text_add(&source, embedded_text("targets/opencl_serial.cl"));
   text_add(&source, "\n");
   print_cell_types(&p, &source);
-  gpu_print_shared_operations(&p, &source);
+  text_add(&source, text_string(&shared));
   text_add(&source, text_string(&program));
   code.source = text_string(&source);
   return code;

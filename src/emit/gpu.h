@@ -17,8 +17,9 @@ typedef struct {
   uint64_t first_group[3], first_item[3];            // The piece's first group id and global id.
 } gpu_header;
 
-// The items of a group that a bundle fixes: one row of them, or, along axis 1, rows of GPU_ROW_ITEMS.
-enum { GPU_BUNDLE_SPAN = 1024 };
+// The group that a bundle fixes is one row of GPU_BUNDLE_SPAN items, or, in a range with many rows, it
+// divides GPU_FREE_GROUP_ITEMS by GPU_BUNDLE_ROWS.
+enum { GPU_BUNDLE_SPAN = 1024, GPU_BUNDLE_ROWS = 64 };
 
 // The entry's parameters are, in order:
 // 1. A struct of `word_count` 64-bit words: a gpu_header, then gpu_parameter_words() for each of the kernel's
@@ -47,7 +48,7 @@ typedef struct {
 size_t gpu_parameter_words(const ir_parameter *parameter);
 
 // Traits of an OpenCL device.
-enum { OPENCL_HAS_FMA = 1, OPENCL_MISHANDLES_BARRIERS = 2 };
+enum { OPENCL_HAS_FMA = 1, OPENCL_MISHANDLES_BARRIERS = 2, OPENCL_TAKES_PTX = 4 };
 
 // Both work inside arena_run(pool). CUDA must be compiled with --fmad=false.
 gpu_code emit_cuda(arena *pool, const ir_module *module, const ir_kernel *kernel, const ir_variant *variant);

@@ -97,8 +97,8 @@ static void print_atomic(gpu_printer *p, const ir_instr *instr) {
 
   ir_op combine = instr->access.combine;
   const char *native = instr->op == IR_ATOMIC ? p->dialect->atomic(combine, instr->access.cell) : NULL;
-  if (instr->access.is_sum && p->dialect->joins_sums && combine == IR_FADD &&
-      instr->access.memory->space == IR_GLOBAL) {
+  if (instr->access.is_sum && p->dialect->joins_sums && gpu_optimises(p, IR_OPT_WARP_SUMS) &&
+      combine == IR_FADD && instr->access.memory->space == IR_GLOBAL) {
     gpu_line(p, "sum_%s(%s, %s);", type, address(p, instr, type, 0), operand);
   } else if (instr->op == IR_COMPARE_EXCHANGE) {
     gpu_line(p, "%s = compare_exchange_%s(%s, (%s)%s, (%s)%s);", result, word, place, word, operand, word,
@@ -116,6 +116,7 @@ static void print_atomic(gpu_printer *p, const ir_instr *instr) {
 
 void gpu_print_access(gpu_printer *p, const ir_instr *instr) {
   const ir_access *access = &instr->access;
+  if (p->prefetches && p->prefetches[instr->id]) gpu_print_prefetch(p, instr);
   if (instr->op == IR_LOAD || instr->op == IR_STORE) {
     for (uint32_t first = 0; first < access->lanes; first += lanes_at_once(access, first))
       print_lanes(p, instr, first, lanes_at_once(access, first));

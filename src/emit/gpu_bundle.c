@@ -6,90 +6,26 @@
 #include "emit/gpu_printer.h"
 #include "ir/copy.h"
 #include "ir/passes.h"
-#include "ir/uniformity.h"
-
-enum {
-  MOST_ITEMS = 4,
-  WARP_THREADS = 32,
-  LEAST_THREADS = 64,           // A unit holds only so many groups.
-  LOCAL_BYTES_PER_THREAD = 128, // With more, local memory limits the threads that a unit holds.
-  // Past these sizes there is enough work to hide the loads, and the registers would run out.
-  MATH_SIZE = 24,
-  LARGEST_LOOSE_KERNEL = 120,
-  LARGEST_COOPERATING_KERNEL = 400,
-  MOST_VARYING_VARIABLES = 12
-};
 
 typedef struct {
   ir_uniformity shapes;
   gpu_bundle bundle;
   bool is_wide;
-  uint32_t spacing;             // Between a thread's items.
-  ir_copier copies[MOST_ITEMS]; // One for each item.
+  uint32_t spacing;                   // Between a thread's items.
+  ir_copier copies[GPU_MOST_BUNDLED]; // One for each item.
 } bundler;
-
-static bool is_global_load(const ir_instr *instr) {
-  return instr->op == IR_LOAD && instr->access.memory->space == IR_GLOBAL;
-}
 
 static bool loads(const ir_body *body) {
   IR_EACH (instr, body) {
-    if (is_global_load(instr) || loads(&instr->body) || loads(&instr->otherwise)) return true;
+    if (gpu_is_global_load(instr) || loads(&instr->body) || loads(&instr->otherwise)) return true;
   }
   return false;
 }
 
-static bool may_part(const ir_uniformity *shapes, const ir_instr *instr) {
+bool gpu_may_part(const ir_uniformity *shapes, const ir_instr *instr) {
   for (const ir_instr *owner = instr->parent->owner; owner; owner = owner->parent->owner)
     if (shapes->parks[owner->id]) return true;
   return false;
-}
-
-// Items that run one after another must not wait on each other, and they have no private memory of their own.
-static bool allows_bundles(const ir_program *program, const ir_uniformity *shapes, const ir_instr *instr) {
-  if (instr->op == IR_CALL || instr->op == IR_FENCE || instr->op == IR_RETURN) return false;
-  if (instr->op == IR_BARRIER) return !may_part(shapes, instr);
-  if (instr->op == IR_LOOP)
-    return program->kernel->cooperates && !shapes->parks[instr->id] && !shapes->leaks[instr->id];
-  if (!ir_is_access(instr)) return true;
-  ir_space space = instr->access.memory->space;
-  return !instr->access.is_volatile && space != IR_PRIVATE && space != IR_STATIC;
-}
-
-static bool gains_from_bundles(const ir_program *program, const ir_uniformity *shapes) {
-  const ir_function *entry = program->kernel->entry;
-  size_t size = ir_function_size(entry);
-  size_t variables = 0;
-  IR_WALK (instr, entry) {
-    if (!allows_bundles(program, shapes, instr)) return false;
-    if (instr->op == IR_MATH) size += MATH_SIZE;
-  }
-  for (size_t i = 0; i < entry->variables.count; i++) variables += !ir_is_uniform(shapes->variables[i]);
-  return loads(&entry->body) && variables <= MOST_VARYING_VARIABLES &&
-         size <= (program->kernel->cooperates ? LARGEST_COOPERATING_KERNEL : LARGEST_LOOSE_KERNEL);
-}
-
-// Rows are shared out before columns, so that neighbouring threads keep their neighbouring elements.
-static gpu_bundle divide_group(const ir_program *program) {
-  const ir_variant *variant = &program->variant;
-  for (uint32_t items = MOST_ITEMS; items > 1; items /= 2) {
-    uint64_t threads = (uint64_t)ir_group_items(variant) / items;
-    if (threads < LEAST_THREADS || threads % WARP_THREADS) continue;
-    if (program->kernel->local_bytes > threads * LOCAL_BYTES_PER_THREAD) continue;
-    if (variant->bundle_axes & 1 << 1 && variant->group[1] % items == 0) return (gpu_bundle){items, 1};
-    if (variant->bundle_axes & 1 << 0 && variant->group[0] % (items * WARP_THREADS) == 0)
-      return (gpu_bundle){items, 0};
-  }
-  return (gpu_bundle){1, 0};
-}
-
-static gpu_bundle choose_group(ir_variant *variant) {
-  uint32_t axis = variant->bundle_axes & 1 << 1 ? 1 : 0;
-  variant->group[0] = axis ? GPU_ROW_ITEMS : GPU_FREE_GROUP_ITEMS;
-  variant->group[1] = GPU_FREE_GROUP_ITEMS / variant->group[0];
-  variant->group[2] = 1;
-  variant->group[axis] *= MOST_ITEMS;
-  return (gpu_bundle){MOST_ITEMS, axis};
 }
 
 // Copies the statements from `first` up to `end` for one item.
@@ -238,7 +174,7 @@ static void give_variables(bundler *u, ir_module *module, ir_function *entry) {
   IR_WALK (instr, entry) {
     if (instr->op != IR_SET) continue;
     is_own[instr->variable->id] |=
-        !ir_is_uniform(u->shapes.variables[instr->variable->id]) || may_part(&u->shapes, instr);
+        !ir_is_uniform(u->shapes.variables[instr->variable->id]) || gpu_may_part(&u->shapes, instr);
   }
   for (uint32_t k = 0; k < u->bundle.items; k++) {
     u->copies[k].variables = ARENA_ARRAY(module->pool, ir_variable *, count);
@@ -274,19 +210,13 @@ static void rewrite_entry(bundler *u, ir_module *module, ir_function *entry) {
   ir_remove(original);
 }
 
-gpu_bundle gpu_bundle_items(ir_program *program) {
-  ir_module *module = program->module;
+void gpu_bundle_items(ir_program *program, gpu_bundle bundle) {
   ir_function *entry = program->kernel->entry;
-  bundler u = {.bundle = {1, 0}, .is_wide = program->variant.wide};
-  if (!program->variant.bundle_axes) return u.bundle;
-  u.shapes = ir_find_uniformity(module->pool, entry, IR_ACROSS_GROUP, NULL);
-  if (!gains_from_bundles(program, &u.shapes)) return u.bundle;
-  u.bundle = program->variant.group[0] ? divide_group(program) : choose_group(&program->variant);
-  if (u.bundle.items == 1) return u.bundle;
-
-  u.spacing = program->variant.group[u.bundle.axis] / u.bundle.items;
-  rewrite_entry(&u, module, entry);
+  bundler u = {.shapes = ir_find_uniformity(program->module->pool, entry, IR_ACROSS_GROUP, NULL),
+               .bundle = bundle,
+               .is_wide = program->variant.wide,
+               .spacing = program->variant.group[bundle.axis] / bundle.items};
+  rewrite_entry(&u, program->module, entry);
   ir_clean(program, entry);
   ir_list_contents(program);
-  return u.bundle;
 }

@@ -49,8 +49,7 @@ void gpu_plan_calls(gpu_printer *p) {
 
 // Such as the sum of a series, which is where the time goes.
 static bool is_in_light_loop(const ir_instr *instr) {
-  const ir_instr *loop = instr->parent->owner;
-  while (loop && loop->op != IR_LOOP) loop = loop->parent->owner;
+  const ir_instr *loop = gpu_loop_around(instr);
   if (!loop) return false;
   uint64_t weight = 0;
   IR_WALK_INSIDE (inner, loop) {

@@ -1,11 +1,13 @@
 // A GPU pays for each branch, and cannot overlap loads across one. So a run of checks becomes a single test,
-// ahead of the loads among them, and only if it fails are the checks made one by one.
+// ahead of the accesses among them, and only if it fails are the checks made one by one. A store that is
+// thereby skipped is not missed, since a fault poisons what the kernel writes; but printing still happens.
 #include "emit/gpu_printer.h"
 #include "ir/build.h"
 
 typedef struct {
   ir_module *module;
   ir_function *function;
+  const ir_memory *log;
   uint32_t *late_in; // By id: the run, from 1, among whose loads it must stay.
   uint32_t run;
   ir_instr *guard; // The run's `if`, which holds its checks. NULL between runs.
@@ -37,6 +39,11 @@ static void add_check(merger *m, ir_instr *check) {
   ir_move(&b, check);
 }
 
+static bool may_follow_checks(const merger *m, const ir_instr *instr) {
+  return (instr->op == IR_LOAD || instr->op == IR_STORE) && !instr->access.is_volatile &&
+         instr->access.memory != m->log;
+}
+
 static void merge_body(merger *m, ir_body *body) {
   m->guard = NULL;
   for (ir_instr *instr = body->first, *next = NULL; instr; instr = next) {
@@ -44,7 +51,7 @@ static void merge_body(merger *m, ir_body *body) {
     bool is_value = ir_is_pure(instr) || instr->op == IR_GET;
     if (instr->op == IR_CHECK) {
       add_check(m, instr);
-    } else if (!is_value && (instr->op != IR_LOAD || instr->access.is_volatile)) {
+    } else if (!is_value && !may_follow_checks(m, instr)) {
       merge_body(m, &instr->body);
       merge_body(m, &instr->otherwise);
     } else if (m->guard && is_value && !is_late(m, instr)) {
@@ -57,7 +64,8 @@ static void merge_body(merger *m, ir_body *body) {
   m->guard = NULL;
 }
 
-void gpu_merge_checks(ir_module *module, ir_function *function) {
-  merger m = {module, function, ARENA_ARRAY(module->pool, uint32_t, function->instr_count), 0, NULL, NULL};
+void gpu_merge_checks(const ir_program *program, ir_function *function) {
+  merger m = {program->module, function, program->log,
+              .late_in = ARENA_ARRAY(program->module->pool, uint32_t, function->instr_count)};
   merge_body(&m, &function->body);
 }

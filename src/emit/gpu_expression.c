@@ -65,15 +65,25 @@ static const char *const patterns[IR_LAST_PURE + 1] = {
     [IR_SELECT] = "$0 ? $1 : $2",
 };
 
-static const char *pattern_for(const gpu_printer *p, const ir_instr *instr) {
+static const char *maths_pattern(gpu_printer *p, const ir_instr *instr) {
+  const char *name = ir_math_table[instr->math].name;
+  if (p->dialect->takes_ptx && gpu_optimises(p, IR_OPT_PLAIN_ROOTS) && gpu_is_plain_root(instr))
+    return "plain_rsqrt($0)";
+  bool is_tabled = instr->math == IR_MATH_EXP || instr->math == IR_MATH_LOG || instr->math == IR_MATH_LOG1P;
+  if (is_tabled && instr->type == IR_F64 && p->dialect->has_tables && gpu_optimises(p, IR_OPT_CUDA_TABLES)) {
+    p->needs.tables = true;
+    return arena_format(p->pool, "table_%s($0)", name);
+  }
+  return arena_format(p->pool, "%s$f($0%s)", name, instr->count == 2 ? ", $1" : "");
+}
+
+static const char *pattern_for(gpu_printer *p, const ir_instr *instr) {
   static const char *const signed_patterns[] = {"$0 + $1", "$0 - $1", "$0 * $1"};
   if (instr->op >= IR_ADD && instr->op <= IR_MUL && (instr->flags & IR_NO_WRAP))
     return signed_patterns[instr->op - IR_ADD];
   if (instr->op == IR_NOT && instr->type == IR_BOOL) return "!$0";
   if (instr->op == IR_MAD && !p->dialect->target.has_fma) return "$0 * $1 + $2";
-  if (instr->op == IR_MATH)
-    return arena_format(p->pool, "%s$f($0%s)", ir_math_table[instr->math].name,
-                        instr->count == 2 ? ", $1" : "");
+  if (instr->op == IR_MATH) return maths_pattern(p, instr);
   return patterns[instr->op];
 }
 

@@ -4,10 +4,12 @@
 #define WEFT_EMIT_GPU_PRINTER_H
 
 #include "emit/gpu.h"
+#include "ir/optimisations.h"
+#include "ir/uniformity.h"
 
 // The parts of the prelude that a program needs.
 typedef struct {
-  bool doubles, atomics64;
+  bool doubles, atomics64, tables;
 } gpu_needs;
 
 typedef struct {
@@ -22,6 +24,8 @@ typedef struct {
   // If not 0, declarations past this size, and __local arguments, are parts of one array sized at launch.
   uint64_t static_local_bytes;
   bool joins_sums;      // The prelude has sum_f32() and sum_f64(), for an accumulate to a buffer.
+  bool has_tables;      // The prelude has table_exp(), table_log() and table_log1p().
+  bool takes_ptx;       // It is followed by ptx.h.
   bool avoids_barriers; // See gpu_serialise_groups().
 } gpu_dialect;
 
@@ -38,29 +42,71 @@ typedef struct {
   gpu_needs needs;
   uint32_t lanes_used[IR_CELL_PTR]; // By cell: the sum of the distinct widths at which it is accessed.
   bool has_barriers;
-  bool communicates; // Items may read what others wrote: there are barriers, fences or atomics.
-  const bool *waits; // By id, in the function being printed: see gpu_find_waits(). Or NULL.
-  bool *stays_apart; // By function id: the device's compiler must not inline it.
+  bool communicates;      // Items may read what others wrote: there are barriers, fences or atomics.
+  const bool *waits;      // By id, in the function being printed: see gpu_find_waits(). Or NULL.
+  const bool *prefetches; // Likewise: see gpu_plan_prefetches().
+  bool *stays_apart;      // By function id: the device's compiler must not inline it.
   bool keeps_calls, shares_operations;
   LIST(const ir_instr *) shared; // A model of each operation that has become a function.
 } gpu_printer;
 
+static inline bool gpu_optimises(const gpu_printer *p, ir_optimisation which) {
+  return ir_optimises(p->program->module, which);
+}
+
 gpu_code gpu_emit(arena *pool, const gpu_dialect *dialect, const ir_module *module, const ir_kernel *kernel,
                   const ir_variant *variant);
+
+enum { GPU_MOST_BUNDLED = 4 };
 
 // Each thread takes `items` items of its group, evenly spaced along `axis`.
 typedef struct {
   uint32_t items, axis;
 } gpu_bundle;
 
-// Rewrites the entry to run several items, if the variant allows that and it should pay.
-gpu_bundle gpu_bundle_items(ir_program *program);
+static inline bool gpu_is_global_load(const ir_instr *instr) {
+  return instr->op == IR_LOAD && instr->access.memory->space == IR_GLOBAL;
+}
+
+// The innermost, or NULL.
+static inline const ir_instr *gpu_loop_around(const ir_instr *instr) {
+  const ir_instr *loop = instr->parent->owner;
+  while (loop && loop->op != IR_LOOP) loop = loop->parent->owner;
+  return loop;
+}
+
+// Whether some of a group's items may skip the instruction.
+bool gpu_may_part(const ir_uniformity *shapes, const ir_instr *instr);
+
+// The bundle that the variant allows and that should pay. It may fix the variant's group.
+gpu_bundle gpu_plan_bundle(ir_program *program);
+// Rewrites the entry to run several items.
+void gpu_bundle_items(ir_program *program, gpu_bundle bundle);
+
+// By id: what each value of the entry gains from one item to the next along the axis. `group` is the entry's
+// uniformity across a group.
+const ir_shape *gpu_find_strides(arena *pool, const ir_function *entry, const ir_uniformity *group,
+                                 uint32_t axis);
+
+// Where neighbouring items touch a buffer: at one place, side by side, in neighbouring records, or anywhere.
+typedef enum { GPU_STAYS, GPU_STREAMS, GPU_PICKS_MEMBER, GPU_JUMPS } gpu_pattern;
+// GPU_STAYS for what is no access to a buffer.
+gpu_pattern gpu_pattern_of(const ir_shape *strides, const ir_instr *instr);
+
+// By id: the entry's loads that are worth gpu_print_prefetch(). Or NULL.
+const bool *gpu_plan_prefetches(const ir_program *program);
+void gpu_print_prefetch(gpu_printer *p, const ir_instr *load);
+
+// Whether this is an rsqrt of a float that cannot be subnormal.
+bool gpu_is_plain_root(const ir_instr *instr);
 
 // Afterwards each block marked IR_REGION is to be run for each item in turn, which IR_LANE numbers.
 void gpu_serialise_groups(ir_program *program);
 
 // Only where an item stops at a fault.
-void gpu_merge_checks(ir_module *module, ir_function *function);
+void gpu_lift_arm_checks(ir_module *module, ir_function *function);
+void gpu_defer_loop_checks(ir_module *module, ir_function *function);
+void gpu_merge_checks(const ir_program *program, ir_function *function);
 
 // Sets `stays_apart`, `keeps_calls` and `shares_operations`.
 void gpu_plan_calls(gpu_printer *p);

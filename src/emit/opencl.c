@@ -33,11 +33,14 @@ static const char *atomic(ir_op combine, ir_cell cell) {
 
 gpu_code emit_opencl(arena *pool, const ir_module *module, const ir_kernel *kernel, const ir_variant *variant,
                      unsigned traits) {
-  gpu_dialect opencl = {.target = {.has_fma = traits & OPENCL_HAS_FMA, .runs_surplus_items = true},
-                        .prelude = prelude,
-                        .declare_vector = declare_vector,
-                        .atomic = atomic,
-                        .single_suffix = "",
-                        .avoids_barriers = traits & OPENCL_MISHANDLES_BARRIERS};
+  bool takes_ptx = (traits & OPENCL_TAKES_PTX) && ir_optimises(module, IR_OPT_PTX);
+  gpu_dialect opencl = {
+      .target = {.has_fma = traits & OPENCL_HAS_FMA, .runs_surplus_items = true, .stops_at_fault = takes_ptx},
+      .prelude = prelude,
+      .declare_vector = declare_vector,
+      .atomic = atomic,
+      .single_suffix = "",
+      .takes_ptx = takes_ptx,
+      .avoids_barriers = traits & OPENCL_MISHANDLES_BARRIERS};
   return gpu_emit(pool, &opencl, module, kernel, variant);
 }

@@ -40,6 +40,18 @@
   X(NARROW_GANGS, "narrow-gangs", "divergent loops of quick integer steps get a gang of two registers") \
   X(SCALAR_EXITS, "scalar-exits", "the uniform half of a loop's condition is a scalar branch") \
   /* GPUs. */ \
+  X(BUNDLES, "bundles", "a GPU thread takes several items") \
+  X(GPU_TILES, "gpu-tiles", "a GPU kernel that runs down columns gets narrow, tall groups") \
+  X(MERGED_CHECKS, "merged-checks", "a run of checks is one branch on NVIDIA's GPUs") \
+  X(ARM_CHECKS, "arm-checks", "there, checks that start both arms of a branch move ahead of it") \
+  X(LATE_CHECKS, "late-checks", "there, a loop that only reads reports its first fault when it ends") \
+  X(PTX, "ptx", "NVIDIA's OpenCL is given PTX, so that a thread can stop at a fault") \
+  X(GPU_PREFETCH, "gpu-prefetch", "a sum on NVIDIA's GPUs asks early for what it will read") \
+  X(PLAIN_ROOTS, "plain-roots", "rsqrt skips the care for subnormals where there are none") \
+  X(ALIGNED_BUFFERS, "aligned-buffers", "NVIDIA's compiler may move a record's members at once") \
+  X(ROOMY_LOOPS, "roomy-loops", "a small CUDA loop may take more registers, to overlap its loads") \
+  X(WARP_SUMS, "warp-sums", "a CUDA warp that accumulates to one cell adds once") \
+  X(CUDA_TABLES, "cuda-tables", "exp, log and log1p of doubles on CUDA use tables; the last bit may differ") \
   /* The runtime, which only WEFT_WITHOUT reaches. */ \
   X(SHARES, "shares", "each thread of a cpu launch starts on a run of groups of its own") \
   X(BRIEF_LAUNCHES, "brief-launches", "a cpu kernel whose last launch was brief wakes no helper at first") \

@@ -16,18 +16,18 @@ typedef double f64;
 #define LOCAL_DATA __shared__
 // Not __constant__, which is small, and slow when threads read different elements.
 #define CONSTANT_DATA static const __device__
+#define UNIFORM_DATA __constant__
+#define ASSEMBLY asm
 #define RESTRICT __restrict__
 #define FUNCTION static __device__
 #define FUNCTION_APART static __device__ __noinline__
 #define ENTRY_UP_TO(threads) extern "C" __global__ void __launch_bounds__(threads)
+#define ROOMY_ENTRY_UP_TO(threads) extern "C" __global__ void __launch_bounds__(threads, 1)
 #define ENTRY_FOR_GROUP(x, y, z) ENTRY_UP_TO((x) * (y) * (z))
 
 #define THREAD_ID(axis) ((index)threadIdx.axis)
 #define THREAD_COUNT(axis) ((index)blockDim.axis)
 #define BLOCK_ID(axis) ((index)blockIdx.axis)
-// __syncthreads() promises that a warp arrives as one, which a thread that faults and exits may break. With it,
-// ptxas 13.0 gave wrong numbers after a divergent loop that held a check.
-#define BARRIER() asm volatile("barrier.sync 0;" ::: "memory")
 #define FENCE() __threadfence()
 
 extern __shared__ __align__(16) char dynamic_local[];
@@ -43,6 +43,9 @@ FUNCTION i32 as_i32(f32 x) { return __float_as_int(x); }
 FUNCTION i64 as_i64(f64 x) { return __double_as_longlong(x); }
 FUNCTION f32 as_f32(i32 x) { return __int_as_float(x); }
 FUNCTION f64 as_f64(i64 x) { return __longlong_as_double(x); }
+FUNCTION u32 high_word(f64 x) { return __double2hiint(x); }
+FUNCTION u32 low_word(f64 x) { return __double2loint(x); }
+FUNCTION f64 from_words(u32 high, u32 low) { return __hiloint2double(high, low); }
 
 // The hardware saturates, but gives 0 for NaN only from 32 bits to 32.
 #define SATURATE_I32(x) (sizeof(x) == 4 ? __float2int_rz(x) : x == x ? __double2int_rz(x) : 0)
@@ -84,7 +87,3 @@ FUNCTION void sum_f64(f64 *place, f64 addend) {
 // The record is in host memory, so threads contend for, and watch, a word on the device.
 #define FAULT_PARAMETERS fault_record *record, u32 *claim
 #define FAULT_CLAIM claim
-#define FAULT_HANDLER static __device__ __noinline__
-#define AFTER_FAULT()                                                                                        \
-  asm volatile("exit;" ::: "memory");                                                                        \
-  __builtin_unreachable()

@@ -18,17 +18,18 @@ typedef uint4 aligned_bytes;
 #define CONSTANT __constant
 #define LOCAL_DATA __local
 #define CONSTANT_DATA __constant
+#define ASSEMBLY __asm__
 #define RESTRICT restrict
 #define FUNCTION static
 #define FUNCTION_APART static __attribute__((noinline))
 #define ENTRY_UP_TO(threads) __kernel void
+#define ROOMY_ENTRY_UP_TO ENTRY_UP_TO
 #define ENTRY_FOR_GROUP(x, y, z) __kernel __attribute__((reqd_work_group_size(x, y, z))) void
 
 enum { AXIS_x, AXIS_y, AXIS_z };
 #define THREAD_ID(axis) ((index)get_local_id(AXIS_##axis))
 #define THREAD_COUNT(axis) ((index)get_local_size(AXIS_##axis))
 #define BLOCK_ID(axis) ((index)get_group_id(AXIS_##axis))
-#define BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define FENCE() mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 #define as_i32 as_int
@@ -47,8 +48,6 @@ enum { AXIS_x, AXIS_y, AXIS_z };
 
 #define FAULT_PARAMETERS __global fault_record *record
 #define FAULT_CLAIM (&record->site)
-#define FAULT_HANDLER static
-#define AFTER_FAULT()
 
 // LEAVE_AFTER_FAULT, for a loop that the whole group goes round in step.
 #define LEAVE_TOGETHER_AFTER_FAULT(laps)                                                                     \

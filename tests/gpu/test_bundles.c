@@ -79,6 +79,26 @@ static void rows_are_bundled_and_faults_name_their_item(void **state) {
                WEFT_ERROR_FAULT, "item (70, 45)");
 }
 
+static void tiles_cover_a_ragged_transpose(void **state) {
+  size_t width = 301;
+  size_t height = large_count(*state) / width + 2;
+  size_t n = width * height;
+  int32_t *x = scrambled(n);
+  int32_t *expected = test_memory(n, sizeof *expected);
+  for (size_t i = 0; i < n; i++) expected[i % width * height + i / width] = x[i];
+  weft_kernel *k = kernel_of("kernel void k(global int *y, global const int *x) {"
+                             "  size_t col = get_global_id(0), row = get_global_id(1);"
+                             "  y[col * get_global_size(1) + row] = x[row * get_global_size(0) + col]; }",
+                             NULL);
+  weft_range range = range_2d(width, height, 0, 0);
+  weft_buffer *y = buffer_of(*state, WEFT_I32, n, NULL);
+  ASSERT_OK(LAUNCH(k, range, weft_arg_buffer(y), weft_arg_buffer(buffer_of(*state, WEFT_I32, n, x))));
+  if (*state == mock_gpu) assert_true(mock.group[0] < mock.group[1]);
+  ASSERT_ELEMENTS(y, expected, n, 0);
+  ASSERT_FAILS(LAUNCH(k, range, weft_arg_buffer(y), weft_arg_buffer(buffer_of(*state, WEFT_I32, n - 1, x))),
+               WEFT_ERROR_FAULT, "item (300, ");
+}
+
 static const char scan[] = "kernel void scan(global int *x) {\n"
                            "  local int sums[256];\n"
                            "  int me = get_local_id(1) * get_local_size(0) + get_local_id(0);\n"
@@ -109,6 +129,7 @@ static void bundled_items_meet_at_barriers(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(items_take_their_own_paths),
                                      cmocka_unit_test(rows_are_bundled_and_faults_name_their_item),
+                                     cmocka_unit_test(tiles_cover_a_ragged_transpose),
                                      cmocka_unit_test(bundled_items_meet_at_barriers)};
   if (!mock_install()) return 1;
   int result = RUN_ON_DEVICES(tests);

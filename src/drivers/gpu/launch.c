@@ -53,13 +53,14 @@ static uint8_t free_bundle_axes(const driver_range *range) {
     uint64_t end = range->offset[axis] + range->size[axis];
     if (end <= INT32_MAX && end > INT32_MAX - GPU_BUNDLE_SPAN) return 0;
   }
-  if (range->size[0] >= 4 * GPU_ROW_ITEMS && range->size[1] >= GPU_ROW_ITEMS) return 1 << 1;
+  if (range->size[0] >= GPU_FREE_GROUP_ITEMS && range->size[1] >= GPU_BUNDLE_ROWS) return 1 << 1;
   return range->size[0] >= 4 * GPU_BUNDLE_SPAN ? 1 << 0 : 0;
 }
 
 static bool bundles_divide(const driver_range *range, uint8_t axes) {
-  uint64_t row = axes & 1 << 1 ? GPU_ROW_ITEMS : GPU_BUNDLE_SPAN;
-  return range->size[0] % row == 0 && range->size[1] % (GPU_BUNDLE_SPAN / row) == 0;
+  if (axes & 1 << 1)
+    return range->size[0] % GPU_FREE_GROUP_ITEMS == 0 && range->size[1] % GPU_BUNDLE_ROWS == 0;
+  return range->size[0] % GPU_BUNDLE_SPAN == 0;
 }
 
 void gpu_plan(const weft_device_info *device, const ir_kernel *kernel, driver_range *range,

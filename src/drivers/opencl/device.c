@@ -134,6 +134,7 @@ static void inspect(opencl_device *device, const weft_opencl_info *platform) {
   // PoCL's loops over a group give wrong results, silently, for many kernels with branches near barriers.
   if (is_cpu && strcmp(platform->name, "Portable Computing Language") == 0)
     device->traits |= OPENCL_MISHANDLES_BARRIERS;
+  if (strcmp(platform->name, "NVIDIA CUDA") == 0) device->traits |= OPENCL_TAKES_PTX;
   device->queue_features = number(device, CL_DEVICE_QUEUE_PROPERTIES);
   device->has_priorities =
       opencl.clCreateCommandQueueWithProperties && strstr(extensions, " cl_khr_priority_hints ");

@@ -43,8 +43,9 @@ void arena_fail(arena *pool, weft_status status, const char *format, ...) {
 static struct arena_block *add_block(arena *pool, size_t needed) {
   bool large = needed > BLOCK_SIZE / 4;
   size_t size = large ? needed : BLOCK_SIZE;
-  struct arena_block *block = calloc(1, sizeof *block + size);
+  struct arena_block *block = large ? calloc(1, sizeof *block + size) : malloc(sizeof *block + size);
   if (!block) arena_abandon(pool, fail_out_of_memory());
+  block->used = 0;
   block->size = size;
 
   // A large piece gets a block of its own, behind the one that still has room.
@@ -64,7 +65,8 @@ void *arena_alloc(arena *pool, size_t count, size_t size) {
   if (!block || block->size - block->used < needed) block = add_block(pool, needed);
   void *piece = block->bytes + block->used;
   block->used += needed;
-  return piece;
+  // A shared block is cleared piece by piece, since most passes use little of their scratch arena's.
+  return block->size == BLOCK_SIZE ? memset(piece, 0, needed) : piece;
 }
 
 void *arena_copy(arena *pool, const void *from, size_t size) {

@@ -7,7 +7,7 @@
 #include <math.h>
 
 static void start_line(c_printer *p, const char *format, va_list arguments) {
-  text_format(&p->out, "%*s", 2 * (p->indent < 40 ? p->indent : 40), "");
+  for (int level = 0; level < p->indent && level < 40; level++) text_append(&p->out, "  ", 2);
   text_format_with(&p->out, format, arguments);
 }
 

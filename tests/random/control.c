@@ -20,12 +20,25 @@ static place apart(place p) {
   return p;
 }
 
+// The second arm repeats the first's draws, and then goes on.
+static void put_alike_arms(writer *w, place inside) {
+  uint64_t start = w->state;
+  put_block(w, inside);
+  put_line(w, UINT, "} else {");
+  w->state = start;
+  put_block(w, inside);
+  put_block(w, inside);
+}
+
 static void put_if(writer *w) {
-  bool is_uniform = chance(w, w->cooperates ? 55 : 30);
+  bool is_uniform = chance(w, w->cooperates ? 55 : 30), are_alike = chance(w, 15);
   place inside = is_uniform ? w->here : apart(w->here);
   put_line(w, UINT, is_uniform ? "if $v {" : "if $c {");
-  put_block(w, inside);
-  if (chance(w, 45)) {
+  if (are_alike)
+    put_alike_arms(w, inside);
+  else
+    put_block(w, inside);
+  if (!are_alike && chance(w, 45)) {
     put_line(w, UINT, "} else {");
     put_block(w, inside);
   }

@@ -221,6 +221,8 @@ static const struct {
     {FLOATING, "$e * $e + $e"},
     {FLOATING, "$e / $e"},
     {FLOATING, "-$e"},
+    {FLOATING, "-$e * ($T)3"},
+    {FLOATING, "fmin($e, ($T)2)"},
     {FLOATING, "sqrt(fabs($e))"},
     {FLOATING, "fma($e, $e, $e)"},
     {FLOATING, "floor($e) - rint($e)"},

@@ -10,6 +10,13 @@ bool processor_has_avx512(void);
 // Whether it is one of Intel's from Alder Lake and Sapphire Rapids on, whose gathers no microcode slows.
 bool processor_has_quick_gathers(void);
 
+// Whether every processor of the architecture has FMA.
+#ifdef __aarch64__
+#define PROCESSOR_ALWAYS_FUSES true
+#else
+#define PROCESSOR_ALWAYS_FUSES false
+#endif
+
 enum { PROCESSOR_MODEL_SIZE = 49 };
 // The maker's name for it, or else its architecture.
 void processor_model(char out[PROCESSOR_MODEL_SIZE]);

@@ -1,5 +1,6 @@
 // The CPU's last passes, and the outline of the source.
 #include "base/embedded.h"
+#include "base/processor.h"
 #include "emit/c_printer.h"
 #include "ir/passes.h"
 
@@ -156,7 +157,7 @@ c_code emit_c(arena *pool, const ir_module *module, const ir_kernel *kernel, con
   // Otherwise the loops over a partial group just stop short.
   bool runs_whole_groups = kernel->cooperates || spans_rows;
   ir_target target = {.find_maths = find_maths,
-                      .has_fma = isa != C_ISA_BASELINE,
+                      .has_fma = isa != C_ISA_BASELINE || PROCESSOR_ALWAYS_FUSES,
                       .has_scaling = isa == C_ISA_AVX512,
                       .stack_bytes = IR_CPU_STACK_BYTES,
                       .runs_surplus_items = runs_whole_groups,

@@ -58,7 +58,7 @@ typedef double f64;
 SCALAR_INTEGER(i32, u32, 32)
 SCALAR_INTEGER(i64, u64, 64)
 
-#ifdef __FMA__
+#if defined(__FMA__) || defined(__aarch64__)
 #define MAD(fused, a, b, c) fused(a, b, c)
 #else
 #define MAD(fused, a, b, c) (a * b + c)

@@ -93,9 +93,11 @@ static int occurrences(const char *source, const char *word) {
 
 static void emit_large_and_small(void *pool) {
   const char *large = cuda_of(pool, tree_source(pool));
+  const char *program = strstr(large, "\ntypedef u32 index;"); // Past the prelude of maths.
+  assert_non_null(program);
   assert_true(occurrences(large, "\nFUNCTION_APART f64 f") >= 2);
   assert_int_equal(occurrences(large, " pow("), 1);
-  assert_int_equal(occurrences(large, " / "), 2); // The shared division, and that of the series.
+  assert_int_equal(occurrences(program, " / "), 2); // The shared division, and that of the series.
 
   const char *small = cuda_of(pool, "kernel void k(global double *x) { x[0] = pow(x[1], x[2]) / x[3]; }");
   assert_int_equal(occurrences(small, "\nFUNCTION_APART"), 0);

@@ -6,12 +6,14 @@
 
 // With more, keeping their operands costs more than the overlap gains.
 enum { MOST_CHECKS = 3 };
+enum { CONDITION_DEPTH = 6 };
 
 typedef struct {
   ir_module *module;
   ir_function *function;
   bool *is_loaded; // By id: in its loop, it depends on something that the loop has loaded.
   bool *moves;     // By id: it depends on a variable that the loop sets.
+  bool *steps;     // By id: it moves by a fixed amount each turn.
   const ir_instr **set_in, **loaded_in; // By variable: the loop that sets it, and likewise to a loaded value.
 } deferrer;
 
@@ -38,10 +40,49 @@ static bool follow_values(const deferrer *d, const ir_instr *loop) {
   return grew;
 }
 
-// Of a load that comes before the turn's checks. No interval proves an index into a buffer, so this one was
-// checked ahead of the loop, for all its turns.
+static bool is_fixed(const deferrer *d, const ir_instr *loop, const ir_instr *value) {
+  return value->parent != &loop->body || !(d->moves[value->id] || d->is_loaded[value->id]);
+}
+
+static bool is_stepping(const deferrer *d, const ir_instr *loop, const ir_instr *value) {
+  return value->parent == &loop->body && d->steps[value->id];
+}
+
+static bool reads_counter(const deferrer *d, const ir_instr *loop, const ir_instr *get) {
+  IR_EACH (instr, &loop->body) {
+    if (instr->op != IR_SET || instr->variable != get->variable) continue;
+    const ir_instr *next = instr->args[0];
+    if (next->op != IR_ADD || next->args[0] != get || !is_fixed(d, loop, next->args[1])) return false;
+  }
+  return d->moves[get->id];
+}
+
+static void find_steps(const deferrer *d, const ir_instr *loop) {
+  IR_EACH (instr, &loop->body) {
+    ir_op op = instr->op;
+    bool steps = op == IR_GET && reads_counter(d, loop, instr);
+    if (op == IR_SEXT || op == IR_ZEXT || op == IR_NARROW) steps = is_stepping(d, loop, instr->args[0]);
+    for (int k = 0; k < 2 && (op == IR_ADD || op == IR_SUB || op == IR_MUL); k++)
+      steps |= is_stepping(d, loop, instr->args[k]) && is_fixed(d, loop, instr->args[!k]);
+    d->steps[instr->id] = steps;
+  }
+}
+
+// Of a load that comes before the turn's checks, and so has none of its own. Another index may have been
+// proved by a check in the turn before, which will no longer stop the loop.
 static bool is_checked_ahead(const deferrer *d, const ir_instr *load) {
-  return load->access.memory->space == IR_GLOBAL && !d->is_loaded[load->args[0]->id];
+  const ir_instr *loop = load->parent->owner, *place = load->args[0];
+  return load->access.memory->space == IR_GLOBAL && (is_fixed(d, loop, place) || is_stepping(d, loop, place));
+}
+
+// If so, the intervals that prove the loop's other accesses may rest on this condition.
+static bool limits_counter(const deferrer *d, const ir_instr *loop, const ir_instr *condition, int depth) {
+  for (uint32_t k = 0; k < condition->count; k++) {
+    const ir_instr *side = condition->args[k];
+    if (is_stepping(d, loop, side)) return true;
+    if (side->type == IR_BOOL && (depth == 0 || limits_counter(d, loop, side, depth - 1))) return true;
+  }
+  return false;
 }
 
 static bool is_plain_exit(const deferrer *d, const ir_instr *instr) {
@@ -56,14 +97,14 @@ static bool may_defer(const deferrer *d, const ir_instr *loop) {
   bool checks_accesses = false, is_bounded = false;
   IR_EACH (instr, &loop->body) {
     if (instr->op == IR_CHECK) {
-      if (++checks > MOST_CHECKS) return false;
+      if (++checks > MOST_CHECKS || limits_counter(d, loop, instr->args[0], CONDITION_DEPTH)) return false;
       checks_accesses |= instr->check.site->kind == IR_FAULT_BOUNDS; // Not so in an unchecked module.
       if (instr->count > 2 && ir_within(instr->args[2], loop)) return false;
     } else if (instr->op == IR_LOAD) {
       bool is_safe = !checks && is_checked_ahead(d, instr);
       if (instr->access.is_volatile || instr->access.is_unchecked || (!is_safe && instr->access.lanes > 1))
         return false;
-      is_bounded |= is_safe && d->moves[instr->id];
+      is_bounded |= is_safe && is_stepping(d, loop, instr->args[0]);
     } else if (!ir_is_pure(instr) && instr->op != IR_GET && instr->op != IR_SET && !is_plain_exit(d, instr)) {
       return false;
     }
@@ -106,7 +147,8 @@ static void defer_checks(const deferrer *d, ir_instr *loop) {
     next = instr->next;
     b = ir_builder_before(d->module, d->function, instr);
     has_checked |= instr->op == IR_CHECK;
-    if (d->is_loaded[instr->id]) instr->flags &= ~IR_NO_WRAP;
+    if (instr->op >= IR_ADD && instr->op <= IR_MUL && !is_stepping(d, loop, instr))
+      instr->flags &= ~IR_NO_WRAP;
     if (instr->op == IR_CHECK) defer_check(&b, instr, is_sound);
     if (instr->op == IR_LOAD && (has_checked || !is_checked_ahead(d, instr))) guard_load(&b, instr, is_sound);
   }
@@ -119,12 +161,14 @@ void gpu_defer_loop_checks(ir_module *module, ir_function *function) {
                 function,
                 ARENA_ARRAY(scratch, bool, values),
                 ARENA_ARRAY(scratch, bool, values),
+                ARENA_ARRAY(scratch, bool, values),
                 ARENA_ARRAY(scratch, const ir_instr *, variables),
                 ARENA_ARRAY(scratch, const ir_instr *, variables)};
   LIST(ir_instr *) chosen = {0};
   IR_WALK (loop, function) {
     if (loop->op != IR_LOOP) continue;
     while (follow_values(&d, loop)) continue;
+    find_steps(&d, loop);
     if (may_defer(&d, loop)) LIST_PUSH(scratch, chosen, loop);
   }
   for (size_t k = 0; k < chosen.count; k++) defer_checks(&d, chosen.items[k]);

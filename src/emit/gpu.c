@@ -126,8 +126,10 @@ static void print_entry_signature(gpu_printer *p, gpu_code *code) {
   const uint32_t *group = p->threads;
   if (group[0])
     gpu_line(p, "ENTRY_FOR_GROUP(%" PRIu32 ", %" PRIu32 ", %" PRIu32 ")", group[0], group[1], group[2]);
-  bool is_roomy = gpu_optimises(p, IR_OPT_ROOMY_LOOPS) && wants_registers(program);
-  if (!group[0]) gpu_line(p, "%sENTRY_UP_TO(%d)", is_roomy ? "ROOMY_" : "", GPU_FREE_GROUP_ITEMS);
+  code->wants_registers =
+      !group[0] && p->dialect->takes_ptx && gpu_optimises(p, IR_OPT_ROOMY_LOOPS) && wants_registers(program);
+  if (!group[0])
+    gpu_line(p, "%sENTRY_UP_TO(%d)", code->wants_registers ? "ROOMY_" : "", GPU_FREE_GROUP_ITEMS);
   text_add(p->out, GPU_ENTRY_NAME "(const launch_words launch");
   if (program->sites.count) text_add(p->out, ", FAULT_PARAMETERS");
   if (program->log) text_add(p->out, ", GLOBAL char *log_words");

@@ -37,6 +37,7 @@ typedef struct {
   // launch must use that group even if it was planned with another.
   uint32_t threads[3];
   uint32_t bundle_axis; // What a site's `item_step` is along.
+  bool wants_registers; // NVIDIA's compiler should not hold the kernel to few.
   size_t word_count;
   LIST(uint32_t) pointers; // Parameters of the kernel: buffers and, for OpenCL, __local arguments.
   uint64_t local_bytes;    // Declared by the program, with padding.

@@ -10,6 +10,7 @@ enum {
   MATH_SIZE = 24,
   LARGEST_LOOSE_KERNEL = 120,
   LARGEST_COOPERATING_KERNEL = 400,
+  LARGEST_FILTER = 480,
   MOST_VARYING_VARIABLES = 12
 };
 
@@ -34,6 +35,23 @@ static bool is_in_plain_loop(const ir_instr *instr) {
   return true;
 }
 
+// Many loads, of which a good part are weights that every item reads. A bundle reads those once.
+static bool is_filter(const ir_function *entry, const ir_uniformity *shapes) {
+  enum { LEAST_WEIGHTS = 8 };
+  size_t loads = 0, weights = 0;
+  IR_WALK (instr, entry) {
+    if (!gpu_is_global_load(instr)) continue;
+    loads++;
+    weights += ir_is_uniform(shapes->values[instr->id]);
+  }
+  return weights >= LEAST_WEIGHTS && 3 * weights >= loads;
+}
+
+static size_t largest_bundled(const ir_kernel *kernel, const ir_uniformity *shapes) {
+  if (kernel->cooperates) return LARGEST_COOPERATING_KERNEL;
+  return is_filter(kernel->entry, shapes) ? LARGEST_FILTER : LARGEST_LOOSE_KERNEL;
+}
+
 static bool gains_from_bundles(const ir_program *program, const ir_uniformity *shapes,
                                const ir_shape *along_row) {
   const ir_function *entry = program->kernel->entry;
@@ -49,7 +67,7 @@ static bool gains_from_bundles(const ir_program *program, const ir_uniformity *s
   }
   for (size_t i = 0; i < entry->variables.count; i++) variables += !ir_is_uniform(shapes->variables[i]);
   return waits_for_loads && variables <= MOST_VARYING_VARIABLES &&
-         size <= (program->kernel->cooperates ? LARGEST_COOPERATING_KERNEL : LARGEST_LOOSE_KERNEL);
+         size <= largest_bundled(program->kernel, shapes);
 }
 
 // Rows are shared out before columns, so that neighbouring threads keep their neighbouring elements.

@@ -28,7 +28,8 @@ void ir_optimise(ir_program *program, ir_function *function) {
   ir_clean(program, function);
   for (int round = 0; round < MOST_ROUNDS; round++) {
     bool changed = ir_optimises(module, IR_OPT_PROMOTION) && ir_promote_memories(module, function);
-    changed |= ir_optimises(module, IR_OPT_UNROLLING) && ir_unroll_loops(module, function);
+    changed |= ir_optimises(module, IR_OPT_UNROLLING) &&
+               ir_unroll_loops(module, function, program->variant.bundle_axes != 0);
     if (!changed) break;
     ir_clean(program, function);
   }

@@ -49,7 +49,7 @@
   X(GPU_PREFETCH, "gpu-prefetch", "a sum on NVIDIA's GPUs asks early for what it will read") \
   X(PLAIN_ROOTS, "plain-roots", "rsqrt skips the care for subnormals where there are none") \
   X(ALIGNED_BUFFERS, "aligned-buffers", "NVIDIA's compiler may move a record's members at once") \
-  X(ROOMY_LOOPS, "roomy-loops", "a small CUDA loop may take more registers, to overlap its loads") \
+  X(ROOMY_LOOPS, "roomy-loops", "a small loop on NVIDIA's GPUs may take more registers, to overlap its loads") \
   X(WARP_SUMS, "warp-sums", "a CUDA warp that accumulates to one cell adds once") \
   X(CUDA_TABLES, "cuda-tables", "exp, log and log1p of doubles on CUDA use tables; the last bit may differ") \
   /* The runtime, which only WEFT_WITHOUT reaches. */ \

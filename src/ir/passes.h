@@ -32,7 +32,8 @@ bool ir_tidy_control(ir_module *module, ir_function *function);
 bool ir_form_selects(ir_module *module, ir_function *function);
 // Afterwards no variable is read before it is set, which the analyses rely on.
 bool ir_remove_dead_code(ir_module *module, ir_function *function);
-bool ir_unroll_loops(ir_module *module, ir_function *function);
+// Longer ones if a GPU thread may take several items, which can share loads only outside loops.
+bool ir_unroll_loops(ir_module *module, ir_function *function, bool may_bundle);
 bool ir_promote_memories(ir_module *module, ir_function *function);
 // Once pointers are resolved, and before statics are settled.
 bool ir_promote_statics(ir_program *program);

@@ -7,6 +7,7 @@
 
 // The most operations that a loop may become.
 enum { PLAIN_BUDGET = 320, PRIVATE_ARRAY_BUDGET = 1600, ASKED_BUDGET = 16000, MOST_TURNS = 1024 };
+enum { BUNDLE_BUDGET = 640 };
 
 typedef struct {
   bool known;
@@ -19,6 +20,7 @@ typedef struct {
   ir_function *function;
   maybe *values, *variables;
   ir_instr **copies;
+  size_t plain_budget;
 } unroller;
 
 static maybe value_on_entry(const ir_instr *loop, const ir_variable *variable) {
@@ -59,10 +61,10 @@ static ir_instr *play_turn(const unroller *u, const ir_instr *loop) {
   return NULL;
 }
 
-static size_t budget_for(const ir_instr *loop) {
+static size_t budget_for(const unroller *u, const ir_instr *loop) {
   if (loop->unroll)
     return loop->unroll == IR_UNROLL_FULLY ? ASKED_BUDGET : loop->unroll == 1 ? 0 : PLAIN_BUDGET;
-  size_t budget = PLAIN_BUDGET;
+  size_t budget = u->plain_budget;
   IR_WALK_INSIDE (instr, loop) {
     const ir_memory *memory = ir_memory_of(instr);
     if (memory && memory->space == IR_PRIVATE && ir_is_access(instr) && instr->args[0]->op != IR_CONST)
@@ -90,7 +92,7 @@ static void spell_out(const unroller *u, ir_instr *loop, size_t turns, const ir_
 }
 
 static bool unroll(const unroller *u, ir_instr *loop) {
-  size_t most = budget_for(loop) / weight_of(loop);
+  size_t most = budget_for(u, loop) / weight_of(loop);
   IR_EACH (instr, &loop->body) {
     if (instr->op == IR_GET) u->variables[instr->variable->id] = value_on_entry(loop, instr->variable);
   }
@@ -116,11 +118,14 @@ static bool unroll_body(const unroller *u, ir_body *body) {
   return changed;
 }
 
-bool ir_unroll_loops(ir_module *module, ir_function *function) {
+bool ir_unroll_loops(ir_module *module, ir_function *function, bool may_bundle) {
   arena *scratch = arena_scratch(module->pool);
-  unroller u = {module, function, ARENA_ARRAY(scratch, maybe, function->instr_count),
+  unroller u = {module,
+                function,
+                ARENA_ARRAY(scratch, maybe, function->instr_count),
                 ARENA_ARRAY(scratch, maybe, function->variables.count),
-                ARENA_ARRAY(scratch, ir_instr *, function->instr_count)};
+                ARENA_ARRAY(scratch, ir_instr *, function->instr_count),
+                may_bundle ? BUNDLE_BUDGET : PLAIN_BUDGET};
   bool changed = unroll_body(&u, &function->body);
   arena_free(scratch);
   return changed;

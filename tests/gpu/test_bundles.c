@@ -79,6 +79,45 @@ static void rows_are_bundled_and_faults_name_their_item(void **state) {
                WEFT_ERROR_FAULT, "item (70, 45)");
 }
 
+static size_t nearest_inside(size_t at, int step, size_t size) {
+  int64_t moved = (int64_t)at + step;
+  return moved < 0 ? 0 : (size_t)moved < size ? (size_t)moved : size - 1;
+}
+
+static void a_filter_shares_its_weights_and_keeps_every_check(void **state) {
+  enum { TAPS = 25 };
+  weft_kernel *k =
+      kernel_of("kernel void k(global int *y, global const int *x, global const int *tap, int w, int h) {"
+                "  int col = get_global_id(0), row = get_global_id(1), sum = 0;"
+                "  for (int a = -2; a <= 2; a++) for (int b = -2; b <= 2; b++)"
+                "    sum += tap[a * 5 + b + 12] * x[clamp(row + a, 0, h - 1) * w + clamp(col + b, 0, w - 1)];"
+                "  y[row * w + col] = sum; }",
+                NULL);
+  // Ragged rows take the compiler of the mock GPU many seconds.
+  for (size_t width = 256; width <= (*state == mock_gpu ? 256 : 257); width++) {
+    size_t height = (large_count(*state) / width + 63) / 64 * 64, n = width * height;
+    int32_t *x = scrambled(n), *expected = test_memory(n, sizeof *expected);
+    for (size_t i = 0; i < n; i++)
+      for (int t = 0; t < TAPS; t++)
+        expected[i] += x[t + 1] * x[nearest_inside(i / width, t / 5 - 2, height) * width +
+                                    nearest_inside(i % width, t % 5 - 2, width)];
+    weft_range range = range_2d(width, height, 0, 0);
+    weft_buffer *y = buffer_of(*state, WEFT_I32, n, NULL);
+    weft_arg out = weft_arg_buffer(y), w = weft_arg_int((int64_t)width), h = weft_arg_int((int64_t)height);
+    weft_arg image = weft_arg_buffer(buffer_of(*state, WEFT_I32, n, x));
+    weft_arg taps = weft_arg_buffer(buffer_of(*state, WEFT_I32, TAPS, x + 1));
+    ASSERT_OK(LAUNCH(k, range, out, image, taps, w, h));
+    assert_bundled(*state, n);
+    ASSERT_ELEMENTS(y, expected, n, 0);
+    ASSERT_FAILS(
+        LAUNCH(k, range, out, image, weft_arg_buffer(buffer_of(*state, WEFT_I32, TAPS - 1, x)), w, h),
+        WEFT_ERROR_FAULT, "`tap` at element 24");
+    out = weft_arg_buffer(buffer_of(*state, WEFT_I32, n, NULL));
+    ASSERT_FAILS(LAUNCH(k, range, out, weft_arg_buffer(buffer_of(*state, WEFT_I32, n - 1, x)), taps, w, h),
+                 WEFT_ERROR_FAULT, "read of `x`");
+  }
+}
+
 static void tiles_cover_a_ragged_transpose(void **state) {
   size_t width = 301;
   size_t height = large_count(*state) / width + 2;
@@ -129,6 +168,7 @@ static void bundled_items_meet_at_barriers(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(items_take_their_own_paths),
                                      cmocka_unit_test(rows_are_bundled_and_faults_name_their_item),
+                                     cmocka_unit_test(a_filter_shares_its_weights_and_keeps_every_check),
                                      cmocka_unit_test(tiles_cover_a_ragged_transpose),
                                      cmocka_unit_test(bundled_items_meet_at_barriers)};
   if (!mock_install()) return 1;

@@ -81,6 +81,19 @@ static void bundles_are_for_loads_that_would_wait(void **state) {
   assert_int_equal(items_of_thread((emission){looped, "--unchecked", ALONG_ROW, .group = 256}), 1);
 }
 
+#define FILTER(weight)                                                                                       \
+  KERNEL("float s = 0; for (int a = -2; a <= 2; a++) for (int b = -2; b <= 2; b++)"                          \
+         "  s += x[" weight "] * x[clamp(j + a, 0, n - 1) * n + clamp(i + b, 0, n - 1)]; y[j * n + i] = s;")
+
+static void filters_are_unrolled_and_share_their_weights(void **state) {
+  (void)state;
+  const char *shared = FILTER("a * 5 + b + 12"), *own = FILTER("a * 5 + b + i");
+  assert_int_equal(count_in_entry((emission){.source = shared}, "for (;;)"), 1);
+  assert_int_equal(count_in_entry((emission){shared, .bundle_axes = ALONG_COLUMN}, "for (;;)"), 0);
+  assert_int_equal(items_of_thread((emission){shared, .bundle_axes = ALONG_COLUMN}), 4);
+  assert_int_equal(items_of_thread((emission){own, .bundle_axes = ALONG_COLUMN}), 1);
+}
+
 static void tiles_are_for_kernels_that_run_down_columns(void **state) {
   (void)state;
   const char *transpose = KERNEL("y[i * n + j] = x[j * n + i];"),
@@ -122,6 +135,23 @@ static void checks_wait_for_the_end_of_a_loop_that_only_reads(void **state) {
                                   NULL, "cuda"));
 }
 
+// After this access, intervals prove smaller indices into x.
+#define PAST_100(loop)                                                                                       \
+  "constant float one[1] = {1}, eight[8] = {1, 2};\n" KERNEL("float s = x[(i & 1) + 100];" loop "y[i] = s;")
+
+// The first two stay within x, and the last one ends, only because a fault stops them.
+static void checks_stay_in_a_loop_that_relies_on_them(void **state) {
+  (void)state;
+  static const char *const sources[] = {
+      PAST_100("for (int k = 0, at = 0; k < n; k++) { s += x[at]; s += eight[k ^ n]; at = k ^ n; }"),
+      PAST_100("s += x[(get_global_id(0) & 1) + 100 + (n & 1L)]; for (long k = 0; k < n; k++) { s += x[k]; s "
+               "+= one[k]; }"),
+      PAST_100("for (int k = 0; k != n; k += 2) s += x[(int)x[k & 63] + k];")};
+  for (size_t k = 0; k < COUNT_OF(sources); k++)
+    if (optimisation_fires("late-checks", sources[k], NULL, "cuda"))
+      fail_msg("checks are late in %s", sources[k]);
+}
+
 static void only_nvidia_is_given_ptx(void **state) {
   (void)state;
   assert_non_null(strstr(code_of((emission){arms, .opencl_traits = OPENCL_TAKES_PTX}).source, "exit;"));
@@ -155,6 +185,8 @@ static void small_loops_that_load_get_registers(void **state) {
   (void)state;
   assert_true(optimisation_fires("roomy-loops", lookups, NULL, "cuda"));
   assert_false(optimisation_fires("roomy-loops", arms, NULL, "cuda"));
+  assert_true(code_of((emission){lookups, .opencl_traits = OPENCL_TAKES_PTX}).wants_registers);
+  assert_false(code_of((emission){lookups, .opencl_traits = OPENCL_HAS_FMA}).wants_registers);
 }
 
 static void the_rest_have_switches(void **state) {
@@ -229,6 +261,8 @@ int main(void) {
                                        cmocka_unit_test(checks_merge_across_stores_but_not_printing),
                                        cmocka_unit_test(checks_leave_arms_that_both_start_with_one),
                                        cmocka_unit_test(checks_wait_for_the_end_of_a_loop_that_only_reads),
+                                       cmocka_unit_test(checks_stay_in_a_loop_that_relies_on_them),
+                                       cmocka_unit_test(filters_are_unrolled_and_share_their_weights),
                                        cmocka_unit_test(small_loops_that_load_get_registers),
                                        cmocka_unit_test(only_nvidia_is_given_ptx),
                                        cmocka_unit_test(sums_prefetch_what_they_stream),

@@ -83,7 +83,9 @@ static void translate_and_build(void *context) {
   gpu_check_limits(&code->pool, &code->emitted, &device->info, device->limits);
 
   bool can_round = device->float_features & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
-  b->options = can_round ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt" : "-cl-std=CL1.2 -w";
+  b->options = arena_format(&code->pool, "-cl-std=CL1.2 -w%s%s",
+                            can_round ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
+                            code->emitted.wants_registers ? " -cl-nv-maxrregcount=255" : "");
   digest key = cache_key(b);
   if (!build_from_cache(b, &key)) {
     build_from_source(b);

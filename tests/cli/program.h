@@ -5,7 +5,7 @@
 #include "support/support.h"
 
 typedef struct {
-  char bytes[1 << 18]; // A zero follows the last.
+  char bytes[1 << 19]; // A zero follows the last.
   size_t length;
 } contents;
 

@@ -19,7 +19,7 @@
 
 static const char usage[] = "usage: weft_scaling [KERNEL...]    (WEFT_THREADS sets the number of cores)\n";
 
-enum { ROUNDS = 3, TARGET_PERCENT = 90, EXIT_USAGE = 2 };
+enum { ROUNDS = 7, TARGET_PERCENT = 90, EXIT_USAGE = 2 };
 static const double window = 0.2; // In seconds.
 
 static const char *const default_names[] = {"kde",    "glm_grid", "escape", "nbody",

@@ -23,6 +23,8 @@ bool processor_has_quick_gathers(void) {
   return __get_cpuid_count(FEATURE_LEAF, 0, words, words + 1, words + 2, words + 3) && (words[3] & SERIALIZE);
 }
 
+bool processor_has_quick_streams(void) { return __builtin_cpu_is("amd"); }
+
 void processor_model(char out[PROCESSOR_MODEL_SIZE]) {
   const unsigned first_brand_leaf = 0x80000002;
   unsigned words[13] = {0};
@@ -45,6 +47,7 @@ bool processor_has_default_floats(void) {
 bool processor_has_avx2(void) { return false; }
 bool processor_has_avx512(void) { return false; }
 bool processor_has_quick_gathers(void) { return false; }
+bool processor_has_quick_streams(void) { return false; }
 
 #if defined(__aarch64__)
 void processor_model(char out[PROCESSOR_MODEL_SIZE]) { memcpy(out, "aarch64", sizeof "aarch64"); }

@@ -10,6 +10,10 @@ bool processor_has_avx512(void);
 // Whether it is one of Intel's from Alder Lake and Sapphire Rapids on, whose gathers no microcode slows.
 bool processor_has_quick_gathers(void);
 
+// Whether one core writes memory faster around its caches than through them. AMD's do; a Skylake Xeon does
+// not.
+bool processor_has_quick_streams(void);
+
 // Whether every processor of the architecture has FMA.
 #ifdef __aarch64__
 #define PROCESSOR_ALWAYS_FUSES true

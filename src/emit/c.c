@@ -165,6 +165,7 @@ c_code emit_c(arena *pool, const ir_module *module, const ir_kernel *kernel, con
   ir_program *program = ir_lower(pool, module, kernel, variant, &target);
   p.program = program;
   prepare(&p, program, spans_rows);
+  c_find_streamed(&p);
 
   c_line(&p, "#define REGISTER_BYTES %u\n#define GANG %u\n#define SPANS_ROWS %d", p.register_bytes, p.gang,
          spans_rows);
@@ -193,6 +194,7 @@ c_code emit_c(arena *pool, const ir_module *module, const ir_kernel *kernel, con
                 kernel->name, scratch_bytes, most_scratch_bytes);
   if (p.gathers && ir_optimises(module, IR_OPT_SINGLE_LOADS))
     text_add(&outline, embedded_text("targets/cpu/gathers.h"));
+  if (p.streams) text_add(&outline, embedded_text("targets/cpu/streaming.h"));
   text_format(&outline, "#define GROUP_BYTES %" PRIu64 "\n#define GANG_BYTES %" PRIu64 "\n%s", group_bytes,
               aligned(p.gang_bytes), text_string(&p.out));
   return (c_code){text_string(&outline), program, scratch_bytes, p.gang, cost_of(program), p.wants_tiles};

@@ -147,6 +147,13 @@ static void print_exit(c_printer *p, const ir_instr *branch) {
   move_on_if_idle(p, branch);
 }
 
+static void print_masked_arm(c_printer *p, const ir_instr *branch, bool truth) {
+  c_open(p, "if (!%s) ", c_none_running(p));
+  if (c_gang_agrees(p, branch->args[0], truth)) c_line(p, "arm%u_%d:;", branch->id, truth);
+  c_print_body(p, truth ? &branch->body : &branch->otherwise);
+  c_close(p);
+}
+
 static void print_varying_if(c_printer *p, const ir_instr *branch) {
   uint32_t id = branch->id;
   const ir_instr *first = branch->body.first;
@@ -155,17 +162,21 @@ static void print_varying_if(c_printer *p, const ir_instr *branch) {
     return;
   }
 
-  EACH_MASK (r, p) {
-    c_line(p, "const mask%u entered%u_%u = m_%u;", p->mask_size, id, r, r);
-    c_line(p, "m_%u = %s;", r, c_running_where(p, branch->args[0], true, r));
-    c_line(p, "mask%u parked%u_%u = entered%u_%u ^ m_%u;", p->mask_size, id, r, id, r, r);
+  EACH_MASK (r, p) c_line(p, "mask%u entered%u_%u = m_%u, parked%u_%u = {0};", p->mask_size, id, r, r, id, r);
+  for (int truth = 0; truth < 2; truth++) {
+    const char *agrees = c_gang_agrees(p, branch->args[0], truth);
+    if (agrees && !truth && !branch->otherwise.first) c_line(p, "if (%s) goto end%u;", agrees, id);
+    if (agrees && (truth || branch->otherwise.first)) c_line(p, "if (%s) goto arm%u_%d;", agrees, id, truth);
   }
-  const char *some_run = C_TEXT(p, "!%s", c_none_running(p));
-  print_arm(p, some_run, &branch->body);
+  EACH_MASK (r, p) {
+    c_line(p, "m_%u = %s;", r, c_running_where(p, branch->args[0], true, r));
+    c_line(p, "parked%u_%u = entered%u_%u ^ m_%u;", id, r, id, r, r);
+  }
+  print_masked_arm(p, branch, true);
   if (branch->otherwise.first) {
     c_line(p, "else%u:;", id);
     EACH_MASK (r, p) c_line(p, "SWAP(m_%u, parked%u_%u);", r, id, r);
-    print_arm(p, some_run, &branch->otherwise);
+    print_masked_arm(p, branch, false);
   }
   rejoin(p, branch);
 }
@@ -242,13 +253,18 @@ void c_print_statement(c_printer *p, const ir_instr *instr) {
   }
 }
 
+// A store that may go around the caches fetches its own lines, when it does not.
+static uint32_t lines_to_spread(const c_printer *p, const ir_instr *instr) {
+  return c_may_stream(p, instr) ? 0 : c_lines_to_prefetch(p, instr);
+}
+
 // Prefetches are spread over the body. In a burst they wait for one another, and then memory lies idle while
 // the arithmetic runs.
 void c_print_body(c_printer *p, const ir_body *body) {
   uint64_t statements = 0, lines = 0, printed = 0, fetched = 0;
   IR_EACH (instr, body) {
     statements++;
-    lines += c_lines_to_prefetch(p, instr);
+    lines += lines_to_spread(p, instr);
   }
   const ir_instr *load = body->first;
   uint32_t line = 0;
@@ -259,7 +275,7 @@ void c_print_body(c_printer *p, const ir_body *body) {
       c_print_statement(p, instr);
     printed++;
     while (load != instr->next && fetched * statements < lines * printed) {
-      if (line < c_lines_to_prefetch(p, load)) {
+      if (line < lines_to_spread(p, load)) {
         c_print_prefetch(p, load, line++);
         fetched++;
       } else {

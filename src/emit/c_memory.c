@@ -119,6 +119,18 @@ static const char *vector_place(c_printer *p, const ir_instr *instr, uint32_t si
                 indices, access->scale);
 }
 
+static void print_streamed(c_printer *p, const ir_instr *store, uint32_t size) {
+  const char *address = c_address(p, store, c_scalar(p, store->args[0]));
+  text whole = {.pool = p->pool};
+  C_EACH_REGISTER (r, p, p->mask_size) text_format(&whole, "%sm_%u", r ? " & " : "", r);
+  c_open(p, "if (STREAMS(%s, %u) && mask%u_bits(%s) == (1 << LANES%u) - 1) ", address, size, p->mask_size,
+         text_string(&whole), p->mask_size);
+  C_EACH_REGISTER (r, p, size)
+    c_line(p, "v_stream(%s + %u, %s);", address, r * p->register_bytes, c_vector(p, store->args[1], r));
+  c_close(p);
+  p->streams = true;
+}
+
 void c_print_access(c_printer *p, const ir_instr *instr) {
   if (p->records[instr->id]) {
     if (c_makes_records(p, instr)) c_print_records(p, instr);
@@ -146,6 +158,12 @@ void c_print_access(c_printer *p, const ir_instr *instr) {
     print_lane_by_lane(p, instr);
     return;
   }
+  bool may_stream = c_may_stream(p, instr);
+  if (may_stream) {
+    print_streamed(p, instr, size);
+    c_open(p, "else ");
+    for (uint32_t line = 0; line < c_lines_to_prefetch(p, instr); line++) c_print_prefetch(p, instr, line);
+  }
   C_EACH_REGISTER (r, p, size) {
     const char *place = vector_place(p, instr, size, r), *running = c_running(p, size, r);
     if (instr->op == IR_LOAD)
@@ -154,6 +172,7 @@ void c_print_access(c_printer *p, const ir_instr *instr) {
     else
       c_line(p, "%s, %s, (vi%u)%s);", place, running, 8 * size, c_vector(p, instr->args[1], r));
   }
+  if (may_stream) c_close(p);
 }
 
 static void print_fault(c_printer *p, const ir_instr *check, const char *lanes) {

@@ -63,10 +63,12 @@ uint32_t c_lines_to_prefetch(const c_printer *p, const ir_instr *instr) {
 }
 
 void c_print_prefetch(c_printer *p, const ir_instr *access, uint32_t line) {
-  c_line(p, "__builtin_prefetch(%s + %" PRId64 ", 0, %d);",
-         c_address(p, access, c_scalar(p, access->args[0])),
-         distance_ahead(p, access, span_of(p, access)) + (int64_t)line * LINE_BYTES,
-         p->program->kernel->is_chunked || p->wants_tiles ? 2 : 3);
+  const char *place = C_TEXT(p, "%s + %" PRId64, c_address(p, access, c_scalar(p, access->args[0])),
+                             distance_ahead(p, access, span_of(p, access)) + (int64_t)line * LINE_BYTES);
+  if (p->program->kernel->is_chunked || p->wants_tiles)
+    c_line(p, "__builtin_prefetch(%s, 0, 2);", place);
+  else
+    c_line(p, "%s(%s);", enclosing_loop(access) ? "__builtin_prefetch" : "PREFETCH_STREAM", place);
 }
 
 // ---- Rows of the item's own ----

@@ -27,7 +27,9 @@ typedef struct {
   uint64_t *places;   // By memory id: its offset in the group's scratch memory, or in the gang's.
 
   uint64_t gang_bytes;
-  bool gathers; // Some function that has been printed does.
+  bool gathers;      // Some function that has been printed does.
+  bool *is_streamed; // By parameter: each item writes it once at most, and none reads it.
+  bool streams;      // Some store that has been printed may go around the caches.
 
   // Of the function at hand.
   const ir_function *function;
@@ -92,6 +94,8 @@ const char *c_none_running(c_printer *p);
 // Takes a uniform part out of the test, and gives a scalar condition under which no lane has the truth; or
 // NULL.
 const char *c_take_uniform_part(c_printer *p, const ir_instr **test, bool *truth);
+// A scalar condition under which every lane has this truth; or NULL (c_borders.c).
+const char *c_gang_agrees(c_printer *p, const ir_instr *test, bool truth);
 // Register r of a comparison, if one instruction tests those bits. Otherwise NULL.
 const char *c_bit_test(c_printer *p, const ir_instr *test, uint32_t r);
 
@@ -103,6 +107,8 @@ void c_end_lanes(c_printer *p, const ir_instr *instr);
 void c_print_value(c_printer *p, const ir_instr *instr);  // c_values.c: a pure operation.
 void c_print_access(c_printer *p, const ir_instr *instr); // c_memory.c
 void c_find_records(c_printer *p);                        // c_records.c
+void c_find_streamed(c_printer *p);                       // c_streaming.c
+bool c_may_stream(const c_printer *p, const ir_instr *instr);
 // How many cache lines are worth fetching ahead for the instruction; and the fetch of one, anywhere after it.
 uint32_t c_lines_to_prefetch(const c_printer *p, const ir_instr *instr);
 void c_print_prefetch(c_printer *p, const ir_instr *access, uint32_t line);

@@ -1,4 +1,4 @@
-// The optimisations that `--without=NAME,NAME` and WEFT_WITHOUT switch off. None changes a result.
+// The optimisations that `--without=NAME,NAME` and WEFT_WITHOUT switch off. Only cuda-tables changes a bit.
 #ifndef WEFT_IR_OPTIMISATIONS_H
 #define WEFT_IR_OPTIMISATIONS_H
 
@@ -26,11 +26,13 @@
   X(STRAIGHTENING, "straightening", "clamped and wrapped indices are contiguous away from the border") \
   X(RECORDS, "records", "arrays of structs move as whole registers, and are shuffled") \
   X(PREFETCHING, "prefetching", "streams are fetched ahead of their use") \
+  X(STREAMING, "streaming", "a large output is stored around the caches, where that is faster") \
   X(SINGLE_LOADS, "single-loads", "a gather is a load for each lane, where the instruction is slow") \
   X(LANE_LOOPS, "lane-loops", "accesses made lane by lane ignore the mask when it is full") \
   X(TILING, "tiling", "a range that is walked down columns runs in tiles") \
   /* Control flow on cpu. */ \
   X(MASK_CHAINS, "mask-chains", "a branch's comparisons are made under the running mask") \
+  X(BORDERS, "borders", "away from the borders that a condition names, a gang takes one arm without masks") \
   X(BOUNDED_REGIONS, "bounded-regions", "gangs past a test such as `local id < n` are not run") \
   X(SEPARATE_MEMORIES, "separate-memories", "the C compiler is told that local memories do not overlap") \
   X(TWIN_COUNTERS, "twin-counters", "a counter that is read after a divergent loop stays scalar in it") \

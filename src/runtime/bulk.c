@@ -2,6 +2,7 @@
 
 #include "base/counts.h"
 #include "base/crew.h"
+#include "base/processor.h"
 #include "runtime/settings.h"
 
 #include <string.h>
@@ -41,7 +42,9 @@ static void do_pieces(void *context, int member) {
   bulk_job *job = context;
   for (size_t at = 0; (at = atomic_fetch_add(&job->next, job->piece)) < job->size;) {
     size_t size = least(job->piece, job->size - at);
-    if (job->from)
+    if (job->from && job->size >= MEMORY_VAST && processor_has_quick_streams())
+      memory_stream(job->to + at, job->from + at, size);
+    else if (job->from)
       memcpy(job->to + at, job->from + at, size);
     else
       fill(job->to + at, size, job->pattern);

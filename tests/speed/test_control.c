@@ -47,10 +47,13 @@ static void each_has_a_part(void **state) {
   assert_false(fires("twin-counters", "kept = x[l]; while (x[kept] < l) kept++;"));
   assert_true(fires("reciprocals", "kept = x[l] % n;"));
   assert_false(fires("reciprocals", "kept = n / x[l];"));
-  assert_true(fires("narrow-gangs", "for (int j = x[l]; j; j >>= 1) kept++;"));
   assert_false(fires("narrow-gangs", "for (int j = x[l]; j; j = x[j]) kept++;"));
   assert_true(fires("scalar-exits", "for (int j = x[l]; kept < n && j > 0; j /= 3) kept++;"));
+  assert_true(fires("borders", "if (l == 0 || l >= n) out[l] = 0;"));
+  assert_false(fires("borders", "if (l == 0 || x[l] >= n) out[l] = 0;"));
   bool has_avx512 = !strcmp(weft_device_describe(device_named("cpu"))->detail, "avx512");
+  // Elsewhere there are too few registers for a wider gang anyway.
+  if (has_avx512) assert_true(fires("narrow-gangs", "for (int j = x[l]; j; j >>= 1) kept++;"));
   assert_int_equal(fires("mask-chains", "if (x[l] < n) out[l] = 0;"), has_avx512);
   assert_int_equal(fires("bit-tests", "if (x[l] & n) out[l] = 0;"), has_avx512);
 }
@@ -202,6 +205,35 @@ static void divisions_are_exact(void **state) {
   }
 }
 
+// Every comparison, either way round, of values that rise, fall and wrap inside a gang.
+static const char borders_source[] =
+    "#define TRY(test) bit++; if (test) seen[bit * 200 + l] = 1; else seen[bit * 200 + l] += 2;\n"
+    "#define ALL(a, b) TRY(a < b | l < 0 - n) TRY(b < a & l != 150) TRY(!(a <= b | l == 70)) \\\n"
+    "  TRY(b <= a & a != b + 9) if (a == b | a > b + 40) seen[l] ^= 1 << bit;\n"
+    "kernel void k(global int *seen, long from, long limit, int n) {\n"
+    "  int l = get_global_id(0), bit = 0, up = from + l;\n"
+    "  uint down = from - 2 * l;\n"
+    "  long wide = (from << 32 | (uint)-from) + get_global_id(0);\n"
+    "  ALL(up, (int)limit) ALL(down, (uint)limit) ALL(wide, (limit << 32))\n"
+    "}";
+
+static void gangs_agree_only_away_from_borders(void **state) {
+  (void)state;
+  static const int64_t edges[] = {0, 1, -1, 64, -100, 200, INT32_MAX, INT32_MAX - 100, INT32_MIN};
+  weft_kernel *k = kernel_of(borders_source, NULL);
+  assert_true(optimisation_fires("borders", borders_source, NULL, "c"));
+  for (size_t pair = 0; pair < COUNT_OF(edges) * COUNT_OF(edges); pair++) {
+    weft_buffer *seen[2];
+    for (int side = 0; side < 2; side++) {
+      seen[side] = buffer_of(device_named(side ? "cpu" : "check"), WEFT_I32, (size_t)13 * 200, NULL);
+      ASSERT_OK(LAUNCH(k, range_1d(200, 0), weft_arg_buffer(seen[side]),
+                       weft_arg_int(edges[pair / COUNT_OF(edges)]),
+                       weft_arg_int(edges[pair % COUNT_OF(edges)]), weft_arg_int(5)));
+    }
+    ASSERT_ELEMENTS(seen[1], (const int32_t *)contents_of(seen[0]), (size_t)13 * 200, 0);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(a_region_is_bounded_only_if_later_gangs_are_idle),
                                      cmocka_unit_test(each_has_a_part),
@@ -209,6 +241,7 @@ int main(void) {
                                      cmocka_unit_test(ragged_rows_keep_their_sums_and_faults),
                                      cmocka_unit_test(a_limit_that_the_loop_overwrites_is_read_again),
                                      cmocka_unit_test(control_flow_agrees_with_the_interpreter),
+                                     cmocka_unit_test(gangs_agree_only_away_from_borders),
                                      cmocka_unit_test(divisions_are_exact)};
   return RUN_ONCE(tests);
 }

@@ -115,7 +115,9 @@ static void build_and_load(void *context) {
 
 static void plan_build(build *job, const cpu_compiler *compiler, c_isa isa) {
   static const char *const library_flags[] = {"-shared", "-fPIC", NULL};
-  const char *tuning[] = {processor_has_quick_gathers() ? "-DQUICK_GATHERS" : NULL, NULL};
+  const char *tuning[] = {NULL, NULL, NULL}, **next = tuning;
+  if (processor_has_quick_gathers()) *next++ = "-DQUICK_GATHERS";
+  if (processor_has_quick_streams()) *next = "-DQUICK_STREAMS";
   const char *const *parts[] = {compiler->command, emit_c_flags(isa, compiler->is_clang), tuning,
                                 library_flags};
   // The model matters where the user adds -march=native, and machines share a home folder.

@@ -5,6 +5,13 @@
   } else                                                                                                     \
     EACH_LANE(bits) __VA_ARGS__
 
+// AMD's cores keep more lines in flight to their second cache than to their first.
+#ifdef QUICK_STREAMS
+#define PREFETCH_STREAM(place) __builtin_prefetch(place + 4096, 0, 2)
+#else
+#define PREFETCH_STREAM(place) __builtin_prefetch(place)
+#endif
+
 // The lines from one place to so many bytes on, or back.
 INLINE void prefetch_run(const char *from, i64 bytes) {
   if (bytes < 0) from += bytes, bytes = -bytes;

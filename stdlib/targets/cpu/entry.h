@@ -79,9 +79,11 @@ static __attribute__((noinline, malloc)) char *separate(char *memory) {
   const u64 row = first / group_count[0];                                                                    \
   i64 group_id[] = {first % group_count[0], row % group_count[1], row / group_count[1]}, local_id[3] = {0};  \
   i64 first_id[3];
+#define FENCE_STREAMS
 #define END_ENTRY                                                                                            \
-  return 0;                                                                                                  \
+  FENCE_STREAMS return 0;                                                                                    \
   stop:                                                                                                      \
+  FENCE_STREAMS                                                                                              \
   if (c->site)                                                                                               \
     report(launch, c->site, c->turn, c->value, local_id[0] + c->lane, local_id[1], local_id[2], first_id[0], \
            first_id[1], first_id[2]);                                                                        \

@@ -100,11 +100,15 @@ limits_section <- function() {
   if (!length(chosen)) return(NULL)
   columns <- lapply(chosen, function(run) {
     copy <- figures(run, "copy")
+    plain <- copy[startsWith(names(copy), "memcpy")]
+    rates <- figures(run, "bandwidth")[c("triad", "heat", "sum")]
     c(rounded(max(copy) / 1e9), names(which.max(copy)), rounded(figures(run, "peak")[c("f32", "f64", "i32")] / 1e9),
-      percent(figures(run, "bandwidth")[c("triad", "heat", "sum")] / max(copy)))
+      percent(rates / max(copy)),
+      if (length(plain)) c(rounded(max(plain) / 1e9), percent(rates / max(plain))) else rep("", 4))
   })
+  streams <- c("triad", "heat", "a sum through `accumulate()`")
   measures <- c("copy bandwidth, GB/s", "which was reached by", paste(c("f32", "f64", "i32"), "peak, G operations/s"),
-                paste0(c("triad", "heat", "a sum through `accumulate()`"), ", of the copy bandwidth"))
+                paste0(streams, ", of the copy bandwidth"), "`memcpy`, GB/s", paste0(streams, ", of `memcpy`"))
   markdown(c(list(measure = measures), setNames(columns, c(cpu = "`cpu`", gpu = "`cuda`")[names(chosen)])))
 }
 

@@ -227,10 +227,10 @@ typedef struct {
   const char *const *shards;       // NULL-ended: the paths of those taken from libraries, in load order.
 } weft_module_info;
 
-// Options, NULL-ended or NULL: -DNAME=VALUE, -IDIR, --unchecked, --ragged and OpenCL's -cl-*. Each
-// --library=DIR names a kernel library, whose shards are compiled first if the source needs them. Each
-// --forward=KERNEL:a,b or --reverse=KERNEL:a,b adds the kernel that weft_kernel_gradient() would give for the
-// active parameters a and b. A later one may name the kernel of an earlier one.
+// Options, NULL-ended or NULL: -DNAME=VALUE, -IDIR, --unchecked, --ragged, --without=OPTIMISATION,... and
+// OpenCL's -cl-*. Each --library=DIR names a kernel library, whose shards are compiled first if the source
+// needs them. Each --forward=KERNEL:a,b or --reverse=KERNEL:a,b adds the kernel that weft_kernel_gradient()
+// would give for the active parameters a and b. A later one may name the kernel of an earlier one.
 weft_status weft_module_compile(const char *source, const char *const *options, weft_module **out);
 weft_status weft_module_compile_file(const char *path, const char *const *options, weft_module **out);
 const weft_module_info *weft_module_describe(const weft_module *module);

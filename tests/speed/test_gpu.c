@@ -115,6 +115,18 @@ static void checks_merge_across_stores_but_not_printing(void **state) {
   assert_int_equal(count_in_entry((emission){.source = KERNEL("y[i] = 1; y[(int)y[i]] = 2;")}, "return;"), 2);
 }
 
+static void a_long_run_compares_its_greatest_index(void **state) {
+  (void)state;
+  const char *greatest = " > (u32)";
+  const char *apart =
+      KERNEL("y[0] = x[i * 3] + x[i * 5] + x[i * 7] + x[i * 9] + x[i ^ 1] + x[i ^ 2] + x[i ^ 3];");
+  assert_int_equal(count_in_entry((emission){.source = apart}, greatest), 2);
+  // These sums cannot overflow only if the first check holds.
+  const char *resting =
+      KERNEL("int at = i * n; y[0] = x[at] + x[at ^ 1] + x[at ^ 2] + x[at ^ 3] + x[at - 1] + x[at - 2];");
+  assert_int_equal(count_in_entry((emission){.source = resting}, greatest), 0);
+}
+
 static void checks_leave_arms_that_both_start_with_one(void **state) {
   (void)state;
   assert_true(optimisation_fires("arm-checks", arms, NULL, "cuda"));
@@ -259,6 +271,7 @@ int main(void) {
   const struct CMUnitTest emitted[] = {cmocka_unit_test(bundles_are_for_loads_that_would_wait),
                                        cmocka_unit_test(tiles_are_for_kernels_that_run_down_columns),
                                        cmocka_unit_test(checks_merge_across_stores_but_not_printing),
+                                       cmocka_unit_test(a_long_run_compares_its_greatest_index),
                                        cmocka_unit_test(checks_leave_arms_that_both_start_with_one),
                                        cmocka_unit_test(checks_wait_for_the_end_of_a_loop_that_only_reads),
                                        cmocka_unit_test(checks_stay_in_a_loop_that_relies_on_them),

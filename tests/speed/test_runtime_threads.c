@@ -134,12 +134,15 @@ static void large_copies_and_fills_keep_to_their_range(void **state) {
   (void)state;
   enum { COUNT = LARGE / 2, EDGE = 3 };
   test_variable("WEFT_THREADS", "5");
-  uint16_t *expected = (uint16_t *)noise(LARGE, 1);
-  weft_buffer *x = buffer_of(device_named("cpu"), WEFT_U16, COUNT, expected);
-  ASSERT_SAME(contents_of(x), expected, sizeof(uint16_t[COUNT]));
-  ASSERT_OK(weft_enqueue_fill(NULL, x, EDGE, COUNT - 2 * EDGE, weft_arg_int(0x1234), NULL, NULL));
-  for (size_t i = EDGE; i < COUNT - EDGE; i++) expected[i] = 0x1234;
-  ASSERT_SAME(contents_of(x), expected, sizeof(uint16_t[COUNT]));
+  for (const char *const *off = (const char *[]){"", "shared-copies", NULL}; *off; off++) {
+    test_variable("WEFT_WITHOUT", *off);
+    uint16_t *expected = (uint16_t *)noise(LARGE, 1);
+    weft_buffer *x = buffer_of(device_named("cpu"), WEFT_U16, COUNT, expected);
+    ASSERT_SAME(contents_of(x), expected, sizeof(uint16_t[COUNT]));
+    ASSERT_OK(weft_enqueue_fill(NULL, x, EDGE, COUNT - 2 * EDGE, weft_arg_int(0x1234), NULL, NULL));
+    for (size_t i = EDGE; i < COUNT - EDGE; i++) expected[i] = 0x1234;
+    ASSERT_SAME(contents_of(x), expected, sizeof(uint16_t[COUNT]));
+  }
 }
 
 static void a_large_copy_may_overlap_itself(void **state) {

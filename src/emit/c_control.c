@@ -6,6 +6,7 @@
 #define EACH_MASK(r, p) C_EACH_REGISTER (r, p, (p)->mask_size)
 
 void c_print_variables(c_printer *p) {
+  c_declare_record_copy(p);
   for (size_t k = 0; k < p->function->variables.count; k++) {
     ir_type type = p->function->variables.items[k]->type;
     if (!p->shapes.variables[k].varies) {

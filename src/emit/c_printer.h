@@ -107,7 +107,8 @@ void c_end_lanes(c_printer *p, const ir_instr *instr);
 void c_print_value(c_printer *p, const ir_instr *instr);  // c_values.c: a pure operation.
 void c_print_access(c_printer *p, const ir_instr *instr); // c_memory.c
 void c_find_records(c_printer *p);                        // c_records.c
-void c_find_streamed(c_printer *p);                       // c_streaming.c
+void c_declare_record_copy(c_printer *p);
+void c_find_streamed(c_printer *p); // c_streaming.c
 bool c_may_stream(const c_printer *p, const ir_instr *instr);
 // How many cache lines are worth fetching ahead for the instruction; and the fetch of one, anywhere after it.
 uint32_t c_lines_to_prefetch(const c_printer *p, const ir_instr *instr);

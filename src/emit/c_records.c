@@ -117,14 +117,15 @@ void c_find_records(c_printer *p) {
 // ---- Shuffling ----
 
 // The records of one register's lanes. For a divisor d of the stride, every d-th cell from cell q on is a
-// strand, which fills stride / d registers. Memory is the one strand of d = 1, and the fields are those of d
-// = stride. Each prime factor of the stride is a step between them.
+// strand, which fills stride / d registers. Memory is the one strand of d = 1. The fields are the strands of
+// the stride itself. Each prime factor of the stride is a step between them.
 typedef struct {
   c_printer *p;
   const c_record *record;
   int64_t stride, lanes;
-  uint32_t size, r,
-      count; // Of a lane in bytes; which register of the gang; how many shuffles have been named.
+  uint32_t size;                                     // Of a lane, in bytes.
+  uint32_t r;                                        // Which register of the gang.
+  uint32_t count;                                    // Of the shuffles that have been named.
   const char *strands[MOST_FIELDS + 1][MOST_FIELDS]; // [d][q + d * register]
 } shuffler;
 
@@ -231,6 +232,20 @@ static void print_stores(shuffler *s) {
   }
 }
 
+static int64_t span_of(const c_printer *p, const c_record *record) {
+  return record->stride * p->gang * record->maker->access.scale;
+}
+
+// One for the whole function: Clang would give each load's own a separate place on the stack.
+void c_declare_record_copy(c_printer *p) {
+  int64_t bytes = 0;
+  IR_WALK (instr, p->function) {
+    const c_record *record = p->records[instr->id];
+    if (record && instr->op == IR_LOAD && bytes < span_of(p, record)) bytes = span_of(p, record);
+  }
+  if (bytes) c_line(p, "char record_copy[%" PRId64 "];", bytes);
+}
+
 // Loads come before their checks, and take in gaps and idle lanes. So at the memory's ends they read a copy.
 static void print_start(c_printer *p, const c_record *record) {
   const ir_instr *maker = record->maker;
@@ -246,7 +261,7 @@ static void print_start(c_printer *p, const c_record *record) {
   const char *bytes =
       memory->parameter < 0 ? C_TEXT(p, "%" PRIu64, memory->size) : C_TEXT(p, "bytes%u", memory->id);
   c_line(p, "const char *const records%u = READABLE(mem%u, %s, %s, %" PRId64 ");", maker->id, memory->id,
-         bytes, offset, record->stride * p->gang * maker->access.scale);
+         bytes, offset, span_of(p, record));
 }
 
 bool c_makes_records(const c_printer *p, const ir_instr *access) {
@@ -261,7 +276,7 @@ void c_print_records(c_printer *p, const ir_instr *access) {
     if (!load) continue;
     C_EACH_REGISTER (r, p, size) c_line(p, "v%s t%u_%u;", ir_type_name(load->type), load->id, r);
   }
-  c_open(p, "%s", ""); // So that the copies of all records share their room on the stack.
+  c_open(p, "%s", "");
   print_start(p, record);
   C_EACH_REGISTER (r, p, size) {
     shuffler s = {p, record, record->stride, p->register_bytes / size, size, .r = r};

@@ -1,6 +1,8 @@
 // How cpu code reaches memory. The check device is the oracle. WEFT_TEST_WIDE=1 tries every stride and type.
+#include "base/process.h"
 #include "compare.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -109,6 +111,56 @@ static void records_keep_their_fields(void **state) {
   }
 }
 
+typedef struct {
+  weft_kernel *kernel;
+  weft_arg args[3];
+  weft_status status;
+} lone_item;
+
+static void *launch_lone_item(void *context) {
+  lone_item *it = context;
+  it->status = launch_and_wait(it->kernel, NULL, range_1d(1, 0), COUNT_OF(it->args), it->args);
+  return NULL;
+}
+
+static void prefer_clang(void *pool) {
+  if (process_find(pool, "clang")) test_variable("WEFT_CC", "clang");
+}
+
+// A quick launch runs on the caller's stack. Unlike GCC, Clang does not share it among temporary arrays.
+static void many_records_fit_a_small_stack(void **state) {
+  (void)state;
+  enum { RECORDS = 80, STACK_BYTES = 128 << 10, GUARD_BYTES = 1 << 20 };
+  arena pool = {0};
+  ASSERT_OK(arena_run(&pool, prefer_clang, &pool));
+  arena_free(&pool);
+  weft_device *cpu = device_named("cpu");
+  weft_buffer *out = buffer_of(cpu, WEFT_I32, 1, NULL);
+  lone_item it = {
+      kernel_of(BODY("  int sum = 0;\n"
+                     "  _Pragma(\"unroll\") for (int t = 0; t < 80; t++) {\n"
+                     "    global const long *r = (global const long *)x + 16 * i + t * n;\n"
+                     "    sum += r[0] + r[1] + r[2] + r[3];\n"
+                     "  }\n"
+                     "  out[i] = sum;"),
+                "--unchecked"),
+      {weft_arg_buffer(out), weft_arg_buffer(BUFFER(cpu, int32_t, 1, 0, 2, 0, 3, 0, 4, 0)), weft_arg_int(0)},
+      WEFT_OK};
+  launch_lone_item(&it); // Compiles.
+  ASSERT_OK(it.status);
+
+  pthread_attr_t small;
+  pthread_t caller;
+  assert_int_equal(pthread_attr_init(&small), 0);
+  assert_int_equal(pthread_attr_setstacksize(&small, STACK_BYTES), 0);
+  assert_int_equal(pthread_attr_setguardsize(&small, GUARD_BYTES), 0);
+  assert_int_equal(pthread_create(&caller, &small, launch_lone_item, &it), 0);
+  assert_int_equal(pthread_join(caller, NULL), 0);
+  pthread_attr_destroy(&small);
+  ASSERT_OK(it.status);
+  ASSERT_HOLDS(out, int32_t, 10 * RECORDS);
+}
+
 // Each kind of bend, for reads and for a write. `big` wraps as a signed integer in the middle of a gang.
 static const char bends[] =
     BODY("  uint u = i;\n"
@@ -168,6 +220,7 @@ static void single_loads_gather_the_same_cells(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(each_has_a_part_where_it_should),
                                      cmocka_unit_test(records_keep_their_fields),
+                                     cmocka_unit_test(many_records_fit_a_small_stack),
                                      cmocka_unit_test(bent_indices_reach_the_same_cells),
                                      cmocka_unit_test(single_loads_gather_the_same_cells),
                                      cmocka_unit_test(tiles_and_lane_loops_cover_ragged_ranges)};

@@ -53,11 +53,12 @@ typedef struct {
 static __attribute__((noinline, cold, unused)) char *copy_inside(char *to, const char *memory, i64 bytes,
                                                                  i64 offset, i64 span) {
   const i64 first = s_smax_i64(offset, 0), end = s_smin_i64(offset + span, bytes);
+  __builtin_memset(to, 0, span);
   if (first < end) __builtin_memcpy(to + (first - offset), memory + first, end - first);
   return to;
 }
 
 // So many bytes from the offset on, with zeros for those outside the memory.
 #define READABLE(memory, bytes, offset, span)                                                                \
-  (RARE(reaches_i64(offset, span - 1, bytes)) ? copy_inside((char[span]){0}, memory, bytes, offset, span)    \
+  (RARE(reaches_i64(offset, span - 1, bytes)) ? copy_inside(record_copy, memory, bytes, offset, span)        \
                                               : memory + offset)

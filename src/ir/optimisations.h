@@ -1,4 +1,5 @@
-// The optimisations that `--without=NAME,NAME` and WEFT_WITHOUT switch off. Only cuda-tables changes a bit.
+// The optimisations that `--without=NAME,NAME` and WEFT_WITHOUT switch off. Only cuda-tables changes a bit,
+// but for the rounding of floats summed into a large target, which follows the width of a gang or warp.
 #ifndef WEFT_IR_OPTIMISATIONS_H
 #define WEFT_IR_OPTIMISATIONS_H
 

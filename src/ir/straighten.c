@@ -19,7 +19,7 @@ typedef struct {
   int64_t stride;
   int depth;
   ir_instr *value; // Once it is built.
-  ir_instr *holds;
+  ir_instr *holds; // The test; NULL if the value is its own stand-in.
 } stand_in;
 
 typedef struct {
@@ -32,7 +32,7 @@ typedef struct {
 
 // ---- Which values have one ----
 
-// Of two candidates, the one that is usual away from the border.
+// Of two candidates with these strides, the one (0 or 1) that is usual away from the border.
 static int usual_of(int64_t first, int64_t second) { return !first || (second && second > first); }
 
 static bool has_long_period(const straightener *s, const ir_instr *instr, int64_t stride) {
@@ -44,7 +44,7 @@ static bool has_long_period(const straightener *s, const ir_instr *instr, int64_
   return period + 1 >= FEWEST_GANGS_A_PERIOD * (uint64_t)s->lanes * (uint64_t)llabs(stride);
 }
 
-// `x` and `y` are the strides of the last two operands, or twice that of the only one.
+// `x` and `y` are the strides of the last two operands; with one operand, both are its stride.
 static bool find_stride(const straightener *s, const ir_instr *instr, int64_t x, int64_t y, int64_t *out) {
   *out = 0;
   if (!x && !y) return true;
@@ -127,8 +127,8 @@ static ir_instr *extension(const straightener *s, ir_builder *b, ir_op op, const
 static ir_instr *limit(const straightener *s, ir_builder *b, ir_op op, const stand_in *const *pair,
                        stand_in *out) {
   ir_op at_most = op == IR_SMIN || op == IR_SMAX ? IR_SLE : IR_ULE;
-  int usual = usual_of(pair[0]->stride, pair[1]->stride),
-      lesser = op == IR_SMIN || op == IR_UMIN ? usual : !usual;
+  int usual = usual_of(pair[0]->stride, pair[1]->stride);
+  int lesser = op == IR_SMIN || op == IR_UMIN ? usual : !usual;
   ir_instr *below = extremes_of(s, b, pair[lesser], at_most, out).high;
   require(b, out, ir_binary(b, at_most, below, extremes_of(s, b, pair[!lesser], at_most, out).low));
   return pair[usual]->value;
@@ -316,7 +316,7 @@ void ir_straighten_indices(ir_program *program, uint32_t lanes) {
   arena_free(scratch);
   if (!changed) return;
   ir_update_function(entry);
-  ir_remove_dead_code(program->module,
-                      entry); // First, or the copies would be found to equal their originals.
+  // Dead code goes first, or the copies would be found to equal their originals.
+  ir_remove_dead_code(program->module, entry);
   ir_clean(program, entry);
 }

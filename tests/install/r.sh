@@ -16,6 +16,7 @@ R_COMPILE_PKGS=0 R_MAKEVARS_USER=$work/quick.mk R CMD build "$root/r" >/dev/null
 export POCL_CACHE_DIR=$work/pocl
 echo 'CFLAGS = -O2' >no-debug.mk # Debugging information takes long to make.
 NOT_CRAN=true POCL_WORK_GROUP_SPECIALIZATION=0 R_MAKEVARS_USER=$work/no-debug.mk check_as_cran weft
+rm -rf "$root/build/library/weft" && mkdir -p "$root/build/library" && cp -R weft.Rcheck/weft "$root/build/library" # For the docs.
 
 export R_LIBS=$work/weft.Rcheck${R_LIBS:+:$R_LIBS} WEFT_CACHE_DIR=$work/cache
 cp -R "$root/examples" "my examples"

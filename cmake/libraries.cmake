@@ -5,6 +5,11 @@
 # The first two show weft_* alone, so that no name of a user's program can collide with the core's.
 find_package(Threads REQUIRED)
 set(system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
+if(WIN32)
+  set(other_system posix)
+else()
+  set(other_system windows)
+endif()
 
 file(GLOB_RECURSE stdlib_files CONFIGURE_DEPENDS stdlib/*.cl stdlib/*.h)
 add_custom_command(
@@ -15,6 +20,7 @@ add_custom_command(
   VERBATIM)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/src/base/${other_system}/[^/]*$")
 add_library(weft_objects OBJECT ${core_sources} embedded_files.c)
 target_include_directories(weft_objects PRIVATE include src)
 set_target_properties(weft_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -46,6 +52,10 @@ add_library(weft_shared SHARED $<TARGET_OBJECTS:weft_objects>)
 target_link_options(weft_shared PRIVATE ${export_option})
 set_target_properties(weft_shared PROPERTIES EXPORT_NAME weft VERSION ${PROJECT_VERSION}
                                              SOVERSION ${PROJECT_VERSION_MAJOR})
+if(WIN32) # weft.dll needs none of the compiler's DLLs.
+  set_target_properties(weft_shared PROPERTIES PREFIX "")
+  target_link_options(weft_shared PRIVATE -static)
+endif()
 add_library(weft::weft ALIAS weft_shared)
 
 foreach(library weft_shared weft_static)

@@ -113,7 +113,10 @@ assemble_core <- function(folder) {
 
   sources <- c(list.files("src", "\\.c$"), file.path("core", list.files(folder, "\\.c$", recursive = TRUE)))
   objects <- sort(sub("\\.c$", ".o", sources), method = "radix")
-  writeLines(paste(c("PACKAGE_OBJECTS =", objects), collapse = " \\\n  "), file.path(folder, "objects.mk"))
+  # Makevars and Makevars.win each take one system's folders.
+  system <- ifelse(basename(dirname(objects)) %in% c("posix", "windows"), basename(dirname(objects)), "package")
+  lists <- vapply(split(objects, system), paste, "", collapse = " \\\n  ")
+  writeLines(paste0(toupper(names(lists)), "_OBJECTS = ", lists), file.path(folder, "objects.mk"))
 }
 
 fingerprint <- function(folder) {

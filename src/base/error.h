@@ -6,7 +6,11 @@
 
 #include <stdarg.h>
 
+#ifdef __clang__
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#else // To MinGW's GCC, `printf` means Microsoft's.
+#define PRINTF_LIKE(format_at, first_at) __attribute__((format(gnu_printf, format_at, first_at)))
+#endif
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 // Longer messages are cut. The space is fixed, so that reporting a failure cannot fail.

@@ -1,5 +1,5 @@
 // Files and folders. A function that takes an arena works inside arena_run() on it. One that fails leaves a
-// message with the path and the system's reason.
+// message with the path and the system's reason. Paths are in UTF-8 on Windows too.
 #ifndef WEFT_BASE_FILE_H
 #define WEFT_BASE_FILE_H
 
@@ -30,12 +30,17 @@ void file_touch(const char *path);
 
 // The one absolute path of the file, with no links or dots. NULL if it is not there.
 const char *path_resolve(arena *pool, const char *path);
-// `name` if that is absolute, else `name` within the folder.
+// The length of the "/" that starts the path, or on Windows of the "C:/", "C:" or "//server/share/". 0 if
+// none.
+size_t path_root_length(const char *path);
+// `name` if that has a root, else `name` within the folder. On Windows, backslashes become slashes.
 const char *path_join(arena *pool, const char *folder, const char *name);
 // With the user's home folder in place of a leading "~/". NULL if it needs one, and there is none.
 const char *path_expand_home(arena *pool, const char *path);
 // The folder that holds the path: "" if it names none, which path_join() takes as the current one.
 const char *path_folder(arena *pool, const char *path);
+// What follows the path's folder.
+const char *path_name(const char *path);
 
 // Makes the folder and any that are missing above it, for this user alone. Whether it is now there.
 bool folder_create(arena *pool, const char *path);
@@ -44,7 +49,7 @@ const char *folder_create_unique(arena *pool, const char *parent);
 // The names within it, NULL-ended. None if it cannot be read.
 const char **folder_list(arena *pool, const char *path);
 // The system's place for temporary files, and the user's for caches, which may be NULL.
-const char *folder_for_temporaries(void);
+const char *folder_for_temporaries(arena *pool);
 const char *folder_for_caches(arena *pool);
 
 #endif

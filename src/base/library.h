@@ -10,6 +10,8 @@ typedef struct shared_library shared_library;
 // loader's reason for the first.
 weft_status library_open(const char *const *names, shared_library **out);
 void library_close(shared_library *library);
+// Takes a library's file out of its temporary folder, whether or not it is loaded.
+void library_discard_file(const char *path);
 
 // Keeps weft's own code loaded until the process ends, whoever closes the library that holds it.
 void library_keep_self(void);

@@ -26,4 +26,9 @@ void memory_stream(void *to, const void *from, size_t size);
 // The bytes that the machine has.
 uint64_t memory_installed(void);
 
+// For each system's allocator. Large blocks get pages of their own, and each starts at another offset within
+// the span: arrays that start at the same place in a page compete for cache sets when read side by side.
+enum { MEMORY_MAPPED_FROM = 4 << 20, MEMORY_STAGGER_SPAN = 4096 };
+size_t memory_stagger(void);
+
 #endif

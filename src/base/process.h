@@ -8,7 +8,8 @@
 // else is special.
 const char **process_split(arena *pool, const char *command);
 
-// The path of the program, looked for on PATH unless the name has a slash. NULL if there is none.
+// The path of the program, looked for on PATH unless the name has a slash. NULL if there is none. On
+// Windows it is an .exe, since only a shell can run a script, and the name may leave that ending out.
 const char *process_find(arena *pool, const char *name);
 
 // Runs the program at the path arguments[0], with no shell and no input, and waits for it. Its output and its
@@ -35,8 +36,13 @@ typedef enum {
 process_end process_supervise(arena *pool, const char *const *arguments, const char *log_path,
                               const process_terms *terms);
 
-// This process's NAME=VALUE strings, NULL-ended.
-const char *const *process_environment(void);
+// This process's NAME=VALUE strings, NULL-ended. On Windows, which ignores their case, the names are
+// capitals.
+const char *const *process_environment(arena *pool);
+// The same, with changes like those of process_terms.
+const char **process_changed_environment(arena *pool, const char *const *changes);
+// As getenv(), but always in UTF-8.
+const char *process_variable(const char *name);
 // From now on a crash of this process leaves no core file.
 void process_forgo_core(void);
 

@@ -4,19 +4,20 @@
 
 #include "base/error.h"
 
-#include <pthread.h>
 #include <stdbool.h>
 
-typedef pthread_mutex_t mutex;
-#define MUTEX_INITIALIZER PTHREAD_MUTEX_INITIALIZER
+#ifdef _WIN32
+#include "base/windows/thread_types.h"
+#else
+#include "base/posix/thread_types.h"
+#endif
+
 void mutex_init(mutex *lock);
 void mutex_destroy(mutex *lock);
 void mutex_lock(mutex *lock);
 bool mutex_try_lock(mutex *lock);
 void mutex_unlock(mutex *lock);
 
-typedef pthread_cond_t condition;
-#define CONDITION_INITIALIZER PTHREAD_COND_INITIALIZER
 void condition_init(condition *change);
 // Both may return early.
 void condition_wait(condition *change, mutex *lock);
@@ -27,10 +28,12 @@ void condition_broadcast(condition *change);
 // A thread of weft's has a stack of this size, takes no asynchronous signals, and starts in the default
 // floating-point environment.
 enum { THREAD_STACK_BYTES = 64 << 20 };
-typedef pthread_t thread;
 weft_status thread_start(thread *out, void *(*work)(void *context), void *context);
 void thread_join(thread other);
 void thread_yield(void);
+// Whether the process is ending, and has killed every other thread wherever it stood. Windows does so before
+// it runs a DLL's destructors and exit handlers, which must then take no lock.
+bool thread_is_sole_survivor(void);
 
 // The processors that this process may run on.
 int processor_count(void);

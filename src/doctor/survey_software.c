@@ -186,7 +186,7 @@ static void survey_variables(findings *found) {
                                        "NVIDIA_DRIVER_CAPABILITIES=",
                                        "ROCR_VISIBLE_DEVICES=",
                                        "TMPDIR="};
-  for (const char *const *entry = process_environment(); *entry; entry++) {
+  for (const char *const *entry = process_environment(found->pool); *entry; entry++) {
     const char *sign = strchr(*entry, '=');
     for (size_t i = 0; sign && i < COUNT_OF(starts); i++) {
       if (!begins(*entry, starts[i])) continue;

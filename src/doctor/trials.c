@@ -1,5 +1,6 @@
 // Starts the children, and reads their answers.
 #include "base/file.h"
+#include "base/platform.h"
 #include "base/process.h"
 #include "base/system.h"
 #include "doctor/doctor.h"
@@ -84,7 +85,7 @@ static answer ask_child(const trials *in, const char *task, const char *const ch
   for (size_t i = 0; i < COUNT_OF(last); i++) LIST_PUSH(pool, arguments, last[i]);
 
   const char *pocl_cache = settings_variable("POCL_CACHE_DIR");
-  const char *variables[] = {arena_format(pool, "TMPDIR=%s", in->folder),
+  const char *variables[] = {arena_format(pool, TEMPORARIES_VARIABLE "=%s", in->folder),
                              arena_format(pool, "WEFT_CACHE_DIR=%s", in->folder),
                              arena_format(pool, "POCL_CACHE_DIR=%s", pocl_cache ? pocl_cache : in->folder),
                              arena_format(pool, "CUDA_CACHE_PATH=%s", in->folder),
@@ -183,7 +184,7 @@ void run_trials(findings *found, const doctor_request *request) {
   if (!in.program)
     arena_fail(found->pool, WEFT_ERROR_ARGUMENT,
                "the program `%s`, which is to try the devices, was not found", request->command[0]);
-  in.folder = folder_create_unique(found->pool, folder_for_temporaries());
+  in.folder = folder_create_unique(found->pool, folder_for_temporaries(found->pool));
   if (!in.folder) {
     remedy cure = {"Name a folder that you can write.", "export TMPDIR=\"$HOME\""};
     add_problem(found, "no_temporary_folder", "", cure,

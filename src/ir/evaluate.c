@@ -1,5 +1,5 @@
 // What each arithmetic operation means.
-#define _DEFAULT_SOURCE // NOLINT: lgamma_r, since lgamma writes a global.
+#include "base/maths.h"
 #include "ir/ir.h"
 
 #include <math.h>
@@ -105,28 +105,39 @@ static uint64_t saturate(ir_type type, bool is_signed, double x) {
 }
 
 static double maths(ir_math math, double x, double y) {
-  static double (*const simple[IR_MATH_COUNT])(double) = {
-      [IR_MATH_ACOS] = acos, [IR_MATH_ACOSH] = acosh, [IR_MATH_ASIN] = asin,    [IR_MATH_ASINH] = asinh,
-      [IR_MATH_ATAN] = atan, [IR_MATH_ATANH] = atanh, [IR_MATH_COSH] = cosh,    [IR_MATH_ERF] = erf,
-      [IR_MATH_ERFC] = erfc, [IR_MATH_EXP] = exp,     [IR_MATH_EXP2] = exp2,    [IR_MATH_EXPM1] = expm1,
-      [IR_MATH_LOG] = log,   [IR_MATH_LOG10] = log10, [IR_MATH_LOG1P] = log1p,  [IR_MATH_LOG2] = log2,
-      [IR_MATH_SINH] = sinh, [IR_MATH_TANH] = tanh,   [IR_MATH_TGAMMA] = tgamma};
-  int sign = 0;
+  const maths_functions *library = system_maths();
   switch (math) {
-  // In doubles, glibc's versions of these four can miss OpenCL's bounds.
-  case IR_MATH_CBRT: return (double)cbrtl(x);
-  case IR_MATH_COS: return (double)cosl(x);
-  case IR_MATH_SIN: return (double)sinl(x);
-  case IR_MATH_TAN: return (double)tanl(x);
-  case IR_MATH_ATAN2: return atan2(x, y);
-  case IR_MATH_EXP10: return pow(10, x);
-  case IR_MATH_FMOD: return fmod(x, y);
-  case IR_MATH_HYPOT: return hypot(x, y);
-  case IR_MATH_LGAMMA: return lgamma_r(x, &sign);
-  case IR_MATH_POW: return pow(x, y);
-  case IR_MATH_REMAINDER: return remainder(x, y);
-  case IR_MATH_RSQRT: return 1 / sqrt(x);
-  default: return simple[math](x);
+  case IR_MATH_ACOS: return library->acos(x);
+  case IR_MATH_ACOSH: return library->acosh(x);
+  case IR_MATH_ASIN: return library->asin(x);
+  case IR_MATH_ASINH: return library->asinh(x);
+  case IR_MATH_ATAN: return library->atan(x);
+  case IR_MATH_ATANH: return library->atanh(x);
+  case IR_MATH_CBRT: return library->cbrt(x);
+  case IR_MATH_COS: return library->cos(x);
+  case IR_MATH_COSH: return library->cosh(x);
+  case IR_MATH_ERF: return library->erf(x);
+  case IR_MATH_ERFC: return library->erfc(x);
+  case IR_MATH_EXP: return library->exp(x);
+  case IR_MATH_EXP2: return library->exp2(x);
+  case IR_MATH_EXPM1: return library->expm1(x);
+  case IR_MATH_LGAMMA: return library->lgamma(x);
+  case IR_MATH_LOG: return library->log(x);
+  case IR_MATH_LOG10: return library->log10(x);
+  case IR_MATH_LOG1P: return library->log1p(x);
+  case IR_MATH_LOG2: return library->log2(x);
+  case IR_MATH_SIN: return library->sin(x);
+  case IR_MATH_SINH: return library->sinh(x);
+  case IR_MATH_TAN: return library->tan(x);
+  case IR_MATH_TANH: return library->tanh(x);
+  case IR_MATH_TGAMMA: return library->tgamma(x);
+  case IR_MATH_ATAN2: return library->atan2(x, y);
+  case IR_MATH_FMOD: return library->fmod(x, y);
+  case IR_MATH_HYPOT: return library->hypot(x, y);
+  case IR_MATH_POW: return library->pow(x, y);
+  case IR_MATH_REMAINDER: return library->remainder(x, y);
+  case IR_MATH_EXP10: return library->pow(10, x);
+  default: return 1 / sqrt(x); // IR_MATH_RSQRT
   }
 }
 
@@ -157,7 +168,8 @@ static uint64_t from_float(const ir_instr *instr, const uint64_t *operands) {
   case IR_FMA:
   case IR_MAD: {
     double z = as_float(type, operands[2]);
-    return type == IR_F32 ? single_bits(fmaf((float)x, (float)y, (float)z)) : float_bits(type, fma(x, y, z));
+    if (type == IR_F32) return single_bits(system_maths()->fmaf((float)x, (float)y, (float)z));
+    return float_bits(type, system_maths()->fma(x, y, z));
   }
   case IR_F_TO_S:
   case IR_F_TO_U: return saturate(type, instr->op == IR_F_TO_S, x);

@@ -10,7 +10,7 @@
 enum { MOST_PROBLEMS = 10 };
 
 static const char *stem_of(arena *pool, const char *path) {
-  const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+  const char *name = path_name(path);
   size_t length = strlen(name);
   return arena_string(pool, name, length > 3 && strcmp(name + length - 3, ".cl") == 0 ? length - 3 : length);
 }

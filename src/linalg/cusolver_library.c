@@ -27,26 +27,24 @@ static const struct {
   const library_symbol *symbols;
   size_t count;
   release releases[3];
-} libraries[] = {
-    [NEEDS_NOTHING] = {"NVIDIA's driver",
-                       "it",
-                       driver_symbols,
-                       COUNT_OF(driver_symbols),
-                       {{0, {"libcuda.so.1", "nvcuda.dll"}}}},
-    [NEEDS_BLAS] = {"cuBLAS",
-                    "the CUDA toolkit",
-                    cublas_symbols,
-                    COUNT_OF(cublas_symbols),
-                    {{13000, {"libcublas.so.13", "/usr/local/cuda/lib64/libcublas.so.13", "cublas64_13.dll"}},
-                     {12000, {"libcublas.so.12", "/usr/local/cuda/lib64/libcublas.so.12", "cublas64_12.dll"}},
-                     {0, {"libcublas.so.11", "/usr/local/cuda/lib64/libcublas.so.11", "cublas64_11.dll"}}}},
-    [NEEDS_SOLVER] = {
-        "cuSOLVER",
-        "the CUDA toolkit",
-        cusolver_symbols,
-        COUNT_OF(cusolver_symbols),
-        {{13000, {"libcusolver.so.12", "/usr/local/cuda/lib64/libcusolver.so.12", "cusolver64_12.dll"}},
-         {0, {"libcusolver.so.11", "/usr/local/cuda/lib64/libcusolver.so.11", "cusolver64_11.dll"}}}}};
+} libraries[] = {[NEEDS_NOTHING] = {"NVIDIA's driver",
+                                    "it",
+                                    driver_symbols,
+                                    COUNT_OF(driver_symbols),
+                                    {{0, {CUDA_DRIVER_NAME}}}},
+                 [NEEDS_BLAS] = {"cuBLAS",
+                                 "the CUDA toolkit",
+                                 cublas_symbols,
+                                 COUNT_OF(cublas_symbols),
+                                 {{13000, CUDA_LIBRARY("libcublas.so.13", "cublas64_13.dll")},
+                                  {12000, CUDA_LIBRARY("libcublas.so.12", "cublas64_12.dll")},
+                                  {0, CUDA_LIBRARY("libcublas.so.11", "cublas64_11.dll")}}},
+                 [NEEDS_SOLVER] = {"cuSOLVER",
+                                   "the CUDA toolkit",
+                                   cusolver_symbols,
+                                   COUNT_OF(cusolver_symbols),
+                                   {{13000, CUDA_LIBRARY("libcusolver.so.12", "cusolver64_12.dll")},
+                                    {0, CUDA_LIBRARY("libcusolver.so.11", "cusolver64_11.dll")}}}};
 
 static weft_status load(linalg_needs which) {
   int driver_version = 0;

@@ -1,6 +1,7 @@
 #include "linalg/lapack_library.h"
 
 #include "base/library.h"
+#include "base/platform.h"
 #include "runtime/settings.h"
 #include "runtime/task.h"
 
@@ -28,14 +29,14 @@ static const library_symbol blas_doubles[] = {BLAS_ROUTINES(DOUBLE_SYMBOL, void)
 static library blas = {"BLAS",
                        "WEFT_BLAS",
                        "libblas3",
-                       "libblas.so.3",
+                       UNIX_OR_WINDOWS("libblas.so.3", "libblas.dll"),
                        blas_doubles,
                        blas_singles,
                        .count = COUNT_OF(blas_doubles)};
 static library lapack = {"LAPACK",
                          "WEFT_LAPACK",
                          "liblapack3",
-                         "liblapack.so.3",
+                         UNIX_OR_WINDOWS("liblapack.so.3", "liblapack.dll"),
                          lapack_doubles,
                          lapack_singles,
                          .count = COUNT_OF(lapack_doubles)};
@@ -61,6 +62,7 @@ static void before_fork(void) {
 }
 
 static void before_exit(void) {
+  if (thread_is_sole_survivor()) return;
   mutex_lock(&calling);
   is_exiting = true;
   mutex_unlock(&calling);
@@ -96,8 +98,10 @@ static weft_status load(library *it) {
   if (stated && bind(it, stated) != WEFT_OK)
     return fail(WEFT_ERROR_UNAVAILABLE, "%s does not name a %s library (%s)", it->variable, it->title,
                 weft_last_error());
-  const char *names[] = {it->host_path, it->usual_name, "libflexiblas.so.3", "libopenblas.so.0",
-                         "/System/Library/Frameworks/Accelerate.framework/Accelerate"};
+  const char *names[] = {it->host_path, it->usual_name,
+                         UNIX_OR_WINDOWS("libflexiblas.so.3", "libopenblas.dll"),
+                         UNIX_OR_WINDOWS("libopenblas.so.0", "openblas.dll"),
+                         ON_MACOS ? "/System/Library/Frameworks/Accelerate.framework/Accelerate" : NULL};
   it->is_loaded = stated != NULL;
   for (size_t i = 0; i < COUNT_OF(names) && !it->is_loaded; i++)
     it->is_loaded = names[i] && bind(it, names[i]) == WEFT_OK;

@@ -1,6 +1,7 @@
 #include "runtime/settings.h"
 
 #include "base/file.h"
+#include "base/process.h"
 #include "base/processor.h"
 #include "base/thread.h"
 
@@ -54,7 +55,7 @@ weft_status weft_set_threads(int count) {
 }
 
 const char *settings_variable(const char *name) {
-  const char *value = getenv(name);
+  const char *value = process_variable(name);
   return value && value[0] ? value : NULL;
 }
 

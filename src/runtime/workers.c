@@ -213,6 +213,7 @@ static bool vendor_is_compiling(void) {
 }
 
 static void await_compilers(void) {
+  if (thread_is_sole_survivor()) return;
   scheduler_lock();
   for (double since = clock_now(); vendor_is_compiling() && clock_now() - since < compiler_patience;)
     beacon_pause(&scheduler.progress, since, false);
@@ -225,6 +226,7 @@ void workers_guard_exit(void) { (void)atexit(await_compilers); }
 // Work must not go on while the libraries that it uses are torn down. A callback that never returns must not
 // stop the process from exiting, though.
 __attribute__((destructor)) static void stop_workers(void) {
+  if (thread_is_sole_survivor()) return;
   scheduler_lock();
   workers.are_stopping = true;
   for (task *it = ring_next(&scheduler.pending); it; it = ring_next(&it->pending_link)) graph_mark(it);

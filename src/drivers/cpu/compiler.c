@@ -1,8 +1,10 @@
 #include "drivers/cpu/compiler.h"
 
 #include "base/file.h"
+#include "base/platform.h"
 #include "base/process.h"
 #include "base/processor.h"
+#include "base/toolchain.h"
 #include "runtime/cache.h"
 #include "runtime/settings.h"
 
@@ -13,7 +15,7 @@ enum { MAX_LIBRARY_BYTES = 256 << 20, MAX_LOG_BYTES = 16 << 20, SHOWN_LOG_BYTES 
 
 // ---- Finding it, without starting it ----
 
-static bool is_named_clang(const char *path) { return strstr(strrchr(path, '/'), "clang") != NULL; }
+static bool is_named_clang(const char *path) { return strstr(path_name(path), "clang") != NULL; }
 
 // Every word that names a program counts, because the first may be a wrapper such as ccache.
 static bool identify(arena *pool, const char *command, cpu_compiler *out) {
@@ -27,15 +29,13 @@ static bool identify(arena *pool, const char *command, cpu_compiler *out) {
   for (size_t i = 0; words[i]; i++) {
     const char *program = process_find(pool, words[i]),
                *resolved = program ? path_resolve(pool, program) : NULL;
+    if (resolved && !(resolved = toolchain_real_program(pool, resolved))) return false;
     file_status status;
     if (!resolved || !file_inspect(resolved, &status)) continue;
     text_format(&identity, "%s %" PRIu64 " %" PRId64 "\n", resolved, status.size,
                 (int64_t)(status.modified * 1e6));
     out->is_clang |= is_named_clang(program) || is_named_clang(resolved);
   }
-#ifdef __APPLE__
-  out->is_clang |= strncmp(path, "/usr/bin/", strlen("/usr/bin/")) == 0;
-#endif
   out->identity = text_string(&identity);
   return true;
 }
@@ -109,17 +109,16 @@ static void build_and_load(void *context) {
   cache_store(job->pool, &job->key, bytes, size);
   if (load(job) != WEFT_OK)
     arena_fail(job->pool, WEFT_ERROR_SYSTEM,
-               "cannot load the compiled kernel: %s\nTMPDIR must name a folder that programs may run from.",
-               weft_last_error());
+               "cannot load the compiled kernel: %s\n%s must name a folder that programs may run from.",
+               weft_last_error(), TEMPORARIES_VARIABLE);
 }
 
 static void plan_build(build *job, const cpu_compiler *compiler, c_isa isa) {
-  static const char *const library_flags[] = {"-shared", "-fPIC", NULL};
   const char *tuning[] = {NULL, NULL, NULL}, **next = tuning;
   if (processor_has_quick_gathers()) *next++ = "-DQUICK_GATHERS";
   if (processor_has_quick_streams()) *next = "-DQUICK_STREAMS";
   const char *const *parts[] = {compiler->command, emit_c_flags(isa, compiler->is_clang), tuning,
-                                library_flags};
+                                toolchain_code_flags(compiler->is_clang), toolchain_library_flags()};
   // The model matters where the user adds -march=native, and machines share a home folder.
   char model[PROCESSOR_MODEL_SIZE];
   processor_model(model);
@@ -139,17 +138,18 @@ static void plan_build(build *job, const cpu_compiler *compiler, c_isa isa) {
 shared_library *cpu_compiler_load(arena *pool, const cpu_compiler *compiler, const char *source, c_isa isa) {
   build job = {.pool = pool, .source = source};
   plan_build(&job, compiler, isa);
-  const char *folder = folder_create_unique(pool, folder_for_temporaries());
+  const char *folder = folder_create_unique(pool, folder_for_temporaries(pool));
   if (!folder) arena_abandon(pool, WEFT_ERROR_SYSTEM);
 
   // The loader knows a library by its path, even once the file is gone, so the name must tell them apart.
   char name[DIGEST_HEX_SIZE];
   digest_hex(&job.key, name);
-  job.library_path = arena_format(pool, "%s/%s.so", folder, name);
+  job.library_path = arena_format(pool, "%s/%s" UNIX_OR_WINDOWS(".so", ".dll"), folder, name);
   job.source_path = path_join(pool, folder, "kernel.c");
   job.log_path = path_join(pool, folder, "log");
   weft_status status = arena_run(pool, build_and_load, &job);
-  const char *made[] = {job.library_path, job.source_path, job.log_path, folder};
+  library_discard_file(job.library_path);
+  const char *made[] = {job.source_path, job.log_path, folder};
   for (size_t i = 0; i < COUNT_OF(made); i++) file_remove(made[i]);
   if (status != WEFT_OK) arena_abandon(pool, status);
   return job.library;

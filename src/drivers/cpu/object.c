@@ -3,6 +3,7 @@
 #include "base/counts.h"
 #include "base/file.h"
 #include "base/thread.h"
+#include "base/toolchain.h"
 #include "drivers/cpu/compiler.h"
 #include "drivers/cpu/cpu.h"
 #include "runtime/settings.h"
@@ -34,10 +35,10 @@ static void compile_piece(void *context) {
   const char *source = it->unit->source;
   if (!file_write(&it->pool, it->source_path, source, strlen(source)))
     arena_abandon(&it->pool, WEFT_ERROR_SYSTEM);
-  const char *rest[] = {"-fPIC", "-fvisibility=hidden", "-fno-lto",      "-c",
-                        "-o",    it->object_path,       it->source_path, NULL};
-  const char *const *parts[] = {compiler->command, emit_c_flags(it->unit->isa, compiler->is_clang), rest,
-                                NULL};
+  const char *rest[] = {"-fvisibility=hidden", "-fno-lto",      "-c", "-o",
+                        it->object_path,       it->source_path, NULL};
+  const char *const *parts[] = {compiler->command, emit_c_flags(it->unit->isa, compiler->is_clang),
+                                toolchain_code_flags(compiler->is_clang), rest, NULL};
   cpu_compiler_run(&it->pool, parts, it->object_path, it->log_path, &(size_t){0});
 }
 
@@ -86,7 +87,7 @@ void cpu_build(const c_object *object, const char *path) {
   size_t count = object->units.count;
   workshop shop = {.object = object, .compiler = cpu_compiler_find(pool), .path = path};
   shop.pieces = ARENA_ARRAY(pool, piece, count);
-  const char *folder = folder_create_unique(pool, folder_for_temporaries());
+  const char *folder = folder_create_unique(pool, folder_for_temporaries(pool));
   if (!folder) arena_abandon(pool, WEFT_ERROR_SYSTEM);
   shop.merged_path = path_join(pool, folder, "merged.o");
   shop.log_path = path_join(pool, folder, "log");

@@ -3,9 +3,16 @@
 #ifndef WEFT_DRIVERS_CUDA_API_H
 #define WEFT_DRIVERS_CUDA_API_H
 
+#include "base/platform.h"
+
 #include "base/error.h"
 
 #ifndef CUDA_VENDOR_TYPES
+#define CUDA_DRIVER_NAME UNIX_OR_WINDOWS("libcuda.so.1", "nvcuda.dll")
+// Where to look for a library of the toolkit. Its installer for Windows puts them on PATH.
+#define CUDA_LIBRARY(so, dll)                                                                                \
+  { UNIX_OR_WINDOWS(so, dll), UNIX_OR_WINDOWS("/usr/local/cuda/lib64/" so, NULL) }
+
 typedef unsigned CUresult, CUdevice_attribute, CUfunction_attribute, CUmemPool_attribute, CUpointer_attribute,
     nvrtcResult;
 typedef int CUdevice;

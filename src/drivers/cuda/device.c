@@ -40,7 +40,7 @@ static weft_status load_library(void) {
 #define SYMBOL(name, parameters) {#name, offsetof(cuda_api, name)},
   static const library_symbol symbols[] = {CUDA_FUNCTIONS(SYMBOL)};
   shared_library *library = NULL;
-  if (library_open((const char *[]){"libcuda.so.1", "nvcuda.dll", NULL}, &library) != WEFT_OK)
+  if (library_open((const char *[]){CUDA_DRIVER_NAME, NULL}, &library) != WEFT_OK)
     return fail(WEFT_ERROR_UNAVAILABLE, "CUDA needs NVIDIA's driver, which is not installed (%s)",
                 weft_last_error());
   if (library_bind(library, symbols, COUNT_OF(symbols), &cuda) == WEFT_OK) return WEFT_OK;

@@ -13,9 +13,9 @@ typedef struct {
 } release;
 
 static const release releases[] = {
-    {13000, 75, {"libnvrtc.so.13", "/usr/local/cuda/lib64/libnvrtc.so.13", "nvrtc64_130_0.dll"}},
-    {12000, 50, {"libnvrtc.so.12", "/usr/local/cuda/lib64/libnvrtc.so.12", "nvrtc64_120_0.dll"}},
-    {11020, 35, {"libnvrtc.so.11.2", "/usr/local/cuda/lib64/libnvrtc.so.11.2", "nvrtc64_112_0.dll"}},
+    {13000, 75, CUDA_LIBRARY("libnvrtc.so.13", "nvrtc64_130_0.dll")},
+    {12000, 50, CUDA_LIBRARY("libnvrtc.so.12", "nvrtc64_120_0.dll")},
+    {11020, 35, CUDA_LIBRARY("libnvrtc.so.11.2", "nvrtc64_112_0.dll")},
 };
 
 static weft_status load_release(const release *wanted) {

@@ -1,5 +1,6 @@
 // The `opencl` driver: its devices and their memory.
 #include "base/library.h"
+#include "base/platform.h"
 #include "drivers/opencl/opencl.h"
 
 #include <string.h>
@@ -35,8 +36,9 @@ weft_status opencl_load(void) {
 #define SYMBOL(result, name, parameters) {#name, offsetof(opencl_api, name)},
   static const library_symbol symbols[] = {OPENCL_FUNCTIONS(SYMBOL)};
   static const library_symbol later_symbols[] = {OPENCL_LATER_FUNCTIONS(SYMBOL)};
-  static const char *const names[] = {"libOpenCL.so.1", "OpenCL.dll",
-                                      "/System/Library/Frameworks/OpenCL.framework/OpenCL", NULL};
+  const char *names[] = {ON_MACOS ? "/System/Library/Frameworks/OpenCL.framework/OpenCL"
+                                  : UNIX_OR_WINDOWS("libOpenCL.so.1", "OpenCL.dll"),
+                         NULL};
   shared_library *library = NULL;
   if (library_open(names, &library) != WEFT_OK)
     return fail(WEFT_ERROR_UNAVAILABLE, "OpenCL is not installed (%s)", weft_last_error());

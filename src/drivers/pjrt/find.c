@@ -1,5 +1,6 @@
 // Where a platform's plugin is. Nothing here loads one or starts a program.
 #include "base/file.h"
+#include "base/platform.h"
 #include "base/process.h"
 #include "runtime/host.h"
 #include "runtime/settings.h"
@@ -111,9 +112,9 @@ static const char *in_prefix(arena *pool, const char *prefix, const char *platfo
 static const char *in_python_path(arena *pool, const char *platform) {
   const char *folders = settings_variable("PYTHONPATH"), *path = NULL;
   while (folders && *folders && !path) {
-    size_t length = strcspn(folders, ":");
+    size_t length = strcspn(folders, PATH_LIST_SEPARATOR);
     if (length) path = in_packages(pool, arena_string(pool, folders, length), platform);
-    folders += length + (folders[length] == ':');
+    folders += length + (folders[length] != '\0');
   }
   return path;
 }
@@ -181,7 +182,7 @@ static void find(void *context) {
     if (!in->path || !file_exists(in->path))
       arena_fail(in->pool, WEFT_ERROR_UNAVAILABLE, "%s is `%s`, which is not a file", variable, stated);
     // The loader would look for a bare name on its own path.
-    if (!strchr(in->path, '/')) in->path = path_join(in->pool, ".", in->path);
+    if (path_name(in->path) == in->path) in->path = path_join(in->pool, ".", in->path);
     return;
   }
   in->path = in_caches(in->pool, in->platform);

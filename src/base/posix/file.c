@@ -1,6 +1,7 @@
 #define _GNU_SOURCE
 #include "base/file.h"
 
+#include "base/platform.h"
 #include "base/text.h"
 
 #include <dirent.h>
@@ -137,22 +138,7 @@ const char *path_resolve(arena *pool, const char *path) {
   return NULL;
 }
 
-const char *path_join(arena *pool, const char *folder, const char *name) {
-  if (name[0] == '/' || !folder[0]) return arena_string(pool, name, strlen(name));
-  return arena_format(pool, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
-}
-
-const char *path_expand_home(arena *pool, const char *path) {
-  if (path[0] != '~' || (path[1] && path[1] != '/')) return path_join(pool, "", path);
-  const char *home = getenv("HOME");
-  return home && home[0] == '/' ? arena_format(pool, "%s%s", home, path + 1) : NULL;
-}
-
-const char *path_folder(arena *pool, const char *path) {
-  const char *slash = strrchr(path, '/');
-  if (!slash) return "";
-  return arena_string(pool, path, slash == path ? 1 : (size_t)(slash - path));
-}
+size_t path_root_length(const char *path) { return path[0] == '/'; }
 
 bool folder_create(arena *pool, const char *path) {
   char *prefix = arena_string(pool, path, strlen(path));
@@ -199,17 +185,13 @@ const char **folder_list(arena *pool, const char *path) {
   return in.names.items;
 }
 
-const char *folder_for_temporaries(void) {
+const char *folder_for_temporaries(arena *pool) {
   const char *path = getenv("TMPDIR");
-  return path && access(path, W_OK) == 0 ? path : "/tmp";
+  return path_join(pool, "", path && access(path, W_OK) == 0 ? path : "/tmp");
 }
 
 const char *folder_for_caches(arena *pool) {
   const char *stated = getenv("XDG_CACHE_HOME");
   if (stated && stated[0] == '/') return stated;
-#ifdef __APPLE__
-  return path_expand_home(pool, "~/Library/Caches");
-#else
-  return path_expand_home(pool, "~/.cache");
-#endif
+  return path_expand_home(pool, ON_MACOS ? "~/Library/Caches" : "~/.cache");
 }

@@ -53,6 +53,7 @@ weft_status thread_start(thread *out, void *(*work)(void *context), void *contex
 
 void thread_join(thread other) { pthread_join(other, NULL); }
 void thread_yield(void) { sched_yield(); }
+bool thread_is_sole_survivor(void) { return false; }
 
 int processor_count(void) {
 #ifdef __linux__

@@ -60,15 +60,15 @@ static bool take_operand(request *out, char *word) {
 }
 
 static bool is_compile_option(const char *word) {
-  return starts_with(word, "-D") || starts_with(word, "-I") || starts_with(word, "-cl-") ||
-         starts_with(word, "--library=") || starts_with(word, "--forward=") ||
+  return starts_with(word, "-D") || starts_with(word, "-U") || starts_with(word, "-I") ||
+         starts_with(word, "-cl-") || starts_with(word, "--library=") || starts_with(word, "--forward=") ||
          starts_with(word, "--reverse=") || equals(word, "--unchecked") || equals(word, "--ragged") ||
          starts_with(word, "--without=") || equals(word, "-w") || equals(word, "-Werror");
 }
 
 static bool take_compile_option(parser *in, const char *word) {
   in->out->compile_options[in->compile_option_count++] = word;
-  if (!equals(word, "-D") && !equals(word, "-I")) return true;
+  if (!equals(word, "-D") && !equals(word, "-U") && !equals(word, "-I")) return true;
   if (!*in->next) return complain("%s needs a value", word);
   in->out->compile_options[in->compile_option_count++] = *in->next++;
   return true;

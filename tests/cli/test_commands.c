@@ -78,6 +78,8 @@ static void check_lists_kernels_or_points_at_the_error(void **state) {
   assert_string_equal(run->out.bytes, "k(__global float *x)\n");
   ASSERT_CONTAINS(run->err.bytes, "mind this");
   assert_prints(weft("check -w -D KIND=int typed.cl"), "k(__global int *x)\n");
+  assert_complains(weft("check -w -DKIND=int -UKIND typed.cl"), 1, "`KIND`");
+  assert_complains(weft("check -w -DKIND=int -U KIND typed.cl"), 1, "`KIND`");
 
   run = weft("check typed.cl");
   assert_complains(run, 1, "^");

@@ -1,6 +1,8 @@
 // The names of the built-in functions.
 #include "front/builtin.h"
 
+#include "base/embedded.h"
+
 #include <string.h>
 
 #define OPERATION(name, signature, domain, op)                                                               \
@@ -259,12 +261,28 @@ bool builtin_find(const name *called, builtin_call *out) {
 
 bool builtin_exists(const name *called) { return builtin_find(called, &(builtin_call){0}); }
 
+// The public header that has this function, or NULL.
+static const char *header_with(compiler *c, const char *function) {
+  if (skip(&function, "weft_")) return NULL;
+  if (strcmp(function, "accumulate") == 0) return "reduce.h";
+  if (strcmp(function, "set_seed") == 0) return "random.h";
+  const char *definition = arena_format(c->scratch, "\nstatic inline double %s(", function);
+  for (const embedded_file *file = embedded_files; file->path; file++) {
+    const char *path = file->path;
+    if (!skip(&path, "include/weft/") || !strstr((const char *)file->bytes, definition)) continue;
+    if (skip(&path, "stats/")) return "stats.h";
+    if (!strchr(path, '/')) return path;
+  }
+  return NULL;
+}
+
 void builtin_refuse_unknown(compiler *c, const name *called, location where) {
   const char *rest = called->text;
   if (skip(&rest, "read_image") || skip(&rest, "write_image") || skip(&rest, "get_image_"))
     error_at(c, where, "weft does not support images or samplers, which `%s` needs", called->text);
   if (builtin_exists(called)) error_at(c, where, "`%s` is a function, and can only be called", called->text);
-  if (strcmp(rest, "accumulate") == 0) error_at(c, where, "`accumulate` needs `#include <weft/reduce.h>`");
+  const char *header = header_with(c, rest);
+  if (header) error_at(c, where, "`%s` needs `#include <weft/%s>`", rest, header);
 
   // C's sqrtf is OpenCL's sqrt.
   size_t length = strlen(rest);

@@ -83,5 +83,9 @@ void pp_include(preprocessor *pp, const char *header, location where) {
   }
   for (size_t k = 0; k < pp->c->options.include_folders.count; k++)
     if (include_from(pp, pp->c->options.include_folders.items[k], wanted, where)) return;
+  if (strcmp(header, "<math.h>") == 0 || strcmp(header, "<stdio.h>") == 0)
+    error_at(pp->c, where, "kernels have no %s: OpenCL C's maths and `printf` need no `#include`", header);
+  if (strcmp(header, "<Rmath.h>") == 0)
+    error_at(pp->c, where, "kernels have no %s: R's distributions are in <weft/stats.h>", header);
   error_at(pp->c, where, "cannot find the file %s; the option -I adds a folder to search", header);
 }

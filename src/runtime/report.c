@@ -59,6 +59,8 @@ static void word_item(text *out, const fault *it, uint64_t first) {
 }
 
 // See <weft/internal/require.h>.
+static const char CITES_SOURCE[] = "%@";
+
 static void word_requirement(void *context) {
   fault *it = context;
   int64_t value = it->report->fault.value;
@@ -87,6 +89,8 @@ static void word_fault(void *context) {
     text_add(&sentence, "integer division by zero");
   else if (site->kind == IR_FAULT_RECURSION)
     text_add(&sentence, "recursion is too deep");
+  else if (site->kind == IR_FAULT_REQUIRE)
+    text_add(&sentence, site->message + strlen(CITES_SOURCE));
   else
     word_access(&sentence, site, record->value, it->launch);
 
@@ -98,7 +102,8 @@ static void word_fault(void *context) {
 
 weft_status report_fault(const driver_launch *launch, const driver_report *report) {
   fault it = {.launch = launch, .report = report};
-  bool is_required = report->site.kind == IR_FAULT_REQUIRE;
+  bool is_required = report->site.kind == IR_FAULT_REQUIRE &&
+                     strncmp(report->site.message, CITES_SOURCE, strlen(CITES_SOURCE)) != 0;
   weft_status status = arena_run(&it.pool, is_required ? word_requirement : word_fault, &it);
   arena_free(&it.pool);
   return status;

@@ -136,7 +136,7 @@ static void sums_draw_and_unseeded_items_fault(void **state) {
   ASSERT_OK(LAUNCH(k, range_1d(COUNT, 0), weft_arg_buffer(total), weft_arg_uint(seed), weft_arg_int(-1)));
   ASSERT_HOLDS(total, int64_t, expected);
   ASSERT_FAILS(LAUNCH(k, range_1d(COUNT, 0), weft_arg_buffer(total), weft_arg_uint(seed), weft_arg_int(1000)),
-               WEFT_ERROR_FAULT, "drawn before set_seed()");
+               WEFT_ERROR_FAULT, "drawn before set_seed() is called, by item 1000\n");
 }
 
 static void streams_last_across_barriers_and_bundles(void **state) {

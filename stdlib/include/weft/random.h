@@ -46,7 +46,7 @@ static inline ulong weft_random_block(void) {
 // Every draw starts a new block. Keeping what it leaves for the next would cost a branch that lanes take at
 // different times.
 static inline ulong weft_random_bits(void) {
-  weft_require(weft_random_is_seeded, "a random number is drawn before set_seed() is called", 0);
+  weft_require(weft_random_is_seeded, "%@a random number is drawn before set_seed() is called", 0);
   return weft_random_block();
 }
 

@@ -13,7 +13,9 @@ static const struct {
   uint32_t register_bytes;
   const char *preludes[10];
 } isas[] = {
-    [C_ISA_BASELINE] = {16, {"scalar", "registers", "vector_masks", "generic", "maths", "accesses", "entry"}},
+    [C_ISA_BASELINE] = {16,
+                        {"scalar", "registers", "vector_masks", "generic", "neon", "maths", "accesses",
+                         "entry"}},
     [C_ISA_AVX2] = {32,
                     {"scalar", "registers", "vector_masks", "generic", "avx2", "maths", "accesses", "entry"}},
     [C_ISA_AVX512] = {64,

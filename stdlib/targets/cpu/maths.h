@@ -11,26 +11,6 @@
 #define v_greater_f64(a, b) v_select_f64(v_flt_f64(b, a), a, b)
 #endif
 
-#ifdef __aarch64__
-#define NEON(F, lanes)                                                                                       \
-  INLINE v##F root_##F(v##F a) {                                                                             \
-    __asm__("fsqrt %0." lanes ", %1." lanes : "=w"(a) : "w"(a));                                             \
-    return a;                                                                                                \
-  }                                                                                                          \
-  INLINE v##F fused_##F(v##F a, v##F b, v##F c) {                                                            \
-    __asm__("fmla %0." lanes ", %1." lanes ", %2." lanes : "+w"(c) : "w"(a), "w"(b));                        \
-    return c;                                                                                                \
-  }
-NEON(f32, "4s")
-NEON(f64, "2d")
-#ifndef v_fma_f32
-#define v_fma_f32 fused_f32
-#define v_fma_f64 fused_f64
-#endif
-#define v_sqrt_f32 root_f32
-#define v_sqrt_f64 root_f64
-#endif
-
 #if REGISTER_BYTES == 64
 // AVX-512's instructions on exponents, which are exact on subnormal numbers, zeros and infinities too.
 #define SCALING(F, suffix)                                                                                   \

@@ -17,7 +17,11 @@ typedef vi64 mask8;
 #define mask4_bits(m) __builtin_ia32_movmskps((vf32)(m))
 #define mask8_bits(m) __builtin_ia32_movmskpd((vf64)(m))
 #else
-INLINE u32 mask4_bits(mask4 m) { return (m[0] & 1) | (m[1] & 2) | (m[2] & 4) | (m[3] & 8); }
+INLINE u32 mask4_bits(mask4 m) {
+  const vu64 pairs = (vu64)(m & (mask4){1, 2, 4, 8});
+  const u64 pair = pairs[0] | pairs[1];
+  return pair | pair >> 32;
+}
 INLINE u32 mask8_bits(mask8 m) { return (m[0] & 1) | (m[1] & 2); }
 #endif
 

@@ -17,6 +17,8 @@ set(test_environment POCL_WORK_GROUP_SPECIALIZATION=0 WEFT_CACHE_DIR=${PROJECT_B
 add_library(test_basics INTERFACE)
 target_include_directories(test_basics INTERFACE .)
 target_compile_definitions(test_basics INTERFACE PROJECT_ROOT="${PROJECT_SOURCE_DIR}")
+# An oracle must round as it is written, also where the processor can fuse.
+target_compile_options(test_basics INTERFACE -ffp-contract=off)
 target_link_libraries(test_basics INTERFACE weft_core PkgConfig::cmocka)
 
 function(add_helpers area dependency)

@@ -196,8 +196,9 @@ int main(void) {
                                          cmocka_unit_test(the_state_is_in_registers),
                                          cmocka_unit_test(a_kernel_that_never_draws_pays_nothing)};
   const struct CMUnitTest gpu_tests[] = {cmocka_unit_test(streams_last_across_barriers_and_bundles)};
-  if (!mock_install()) return 1;
+  bool has_mocks = mock_install();
   int result = RUN_ON_DEVICES(tests) | run_on_device(device_named("cpu"), cpu_tests, COUNT_OF(cpu_tests));
+  if (!has_mocks) return result | without_opencl("the mock GPU");
   mock_gpu = mock_open(MOCK_AMD);
   return result | run_on_device(mock_gpu, gpu_tests, COUNT_OF(gpu_tests));
 }

@@ -11,6 +11,10 @@ endif()
 
 # Oclgrind stands in for the OpenCL driver. It reports what it finds, and does not change the exit status.
 find_library(OCLGRIND_DRIVER oclgrind-rt-icd PATH_SUFFIXES oclgrind)
+if(CMAKE_CROSSCOMPILING)
+  message(STATUS "Skipping the tests under Oclgrind, which is for the build machine's processor")
+  return()
+endif()
 foreach(program operations benchmark)
   add_test(NAME gpu_${program}_under_oclgrind COMMAND gpu_${program})
   set_tests_properties(gpu_${program}_under_oclgrind PROPERTIES

@@ -140,10 +140,8 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint r
 
 bool mock_install(void) {
   if (opencl_load() != WEFT_OK || opencl.clGetPlatformIDs(1, &real_platform, NULL) != CL_SUCCESS ||
-      opencl.clGetDeviceIDs(real_platform, CL_DEVICE_TYPE_ALL, 1, &real_device, NULL) != CL_SUCCESS) {
-    print_message("The mock GPUs need an OpenCL driver to run on.\n");
+      opencl.clGetDeviceIDs(real_platform, CL_DEVICE_TYPE_ALL, 1, &real_device, NULL) != CL_SUCCESS)
     return false;
-  }
   real = opencl;
   opencl.clGetDeviceIDs = get_device_ids;
   opencl.clGetDeviceInfo = get_device_info;

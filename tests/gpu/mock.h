@@ -15,7 +15,7 @@ typedef struct {
 
 extern mock_record mock;
 
-// Before weft first uses OpenCL. False, with a message, if there is no real device.
+// Before weft first uses OpenCL. False if there is no real device.
 bool mock_install(void);
 // Its limits are enforced until another is opened.
 weft_device *mock_open(mock_model model);

@@ -47,5 +47,7 @@ static void wrong_results_are_noticed(void **state) {
 int main(void) {
   const struct CMUnitTest on_devices[] = {cmocka_unit_test(kernels_agree_with_the_peer)};
   const struct CMUnitTest once[] = {cmocka_unit_test(wrong_results_are_noticed)};
+  weft_device *opencl = NULL;
+  if (weft_device_open("opencl", &opencl) != WEFT_OK) return RUN_ONCE(once) | without_opencl("the peer");
   return RUN_ON_DEVICES(on_devices) | RUN_ONCE(once);
 }

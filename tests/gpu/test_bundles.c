@@ -171,8 +171,9 @@ int main(void) {
                                      cmocka_unit_test(a_filter_shares_its_weights_and_keeps_every_check),
                                      cmocka_unit_test(tiles_cover_a_ragged_transpose),
                                      cmocka_unit_test(bundled_items_meet_at_barriers)};
-  if (!mock_install()) return 1;
+  bool has_mocks = mock_install();
   int result = RUN_ON_DEVICES(tests);
+  if (!has_mocks) return result | without_opencl("the mock GPU");
   mock_gpu = mock_open(MOCK_AMD);
   return result | run_on_device(mock_gpu, tests, COUNT_OF(tests));
 }

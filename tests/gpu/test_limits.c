@@ -126,5 +126,5 @@ int main(void) {
                                      cmocka_unit_test(groups_past_a_limit_are_refused),
                                      cmocka_unit_test(memory_past_a_limit_is_refused),
                                      cmocka_unit_test(binaries_come_from_the_cache_unless_rejected)};
-  return mock_install() ? RUN_ONCE(tests) : 1;
+  return mock_install() ? RUN_ONCE(tests) : without_opencl("the mock GPUs");
 }

@@ -81,22 +81,33 @@ static void *triples(const void *values, size_t count) {
   return out;
 }
 
-static void compare_with_peer(weft_device *device, const char *file, weft_dtype dtype, const void *values,
-                              size_t count) {
+static const uint64_t *run_table(weft_device *device, const char *file, weft_dtype dtype, const void *in,
+                                 size_t items, int32_t *lines) {
+  size_t cells = ROWS * items;
+  weft_buffer *out = buffer_of(device, WEFT_U64, cells, NULL),
+              *noted = buffer_of(device, WEFT_I32, cells, NULL);
+  ASSERT_OK(LAUNCH(language_kernel(including(file)), range_1d(items, 0), weft_arg_buffer(out),
+                   weft_arg_buffer(noted), weft_arg_buffer(buffer_of(device, dtype, 3 * items, in))));
+  ASSERT_OK(weft_buffer_read(noted, 0, cells, lines));
+  return contents_of(out);
+}
+
+// The interpreter must match the peer. Other devices must match the interpreter, and so need no OpenCL.
+static void compare_with_oracle(weft_device *device, const char *file, weft_dtype dtype, const void *values,
+                                size_t count) {
   size_t items = count * count, cells = ROWS * items;
   void *in = triples(values, count);
   uint64_t *expected = test_memory(cells, sizeof *expected);
   int32_t *lines = test_memory(cells, sizeof *lines);
   peer_arg args[] = {
       {PEER_BUFFER, expected, 8 * cells}, {PEER_BUFFER, lines, 4 * cells}, {PEER_BUFFER, in, 24 * items}};
-  run_on_peer(including(file), range_1d(items, count), args, COUNT_OF(args));
+  if (device_is(device, "check"))
+    run_on_peer(including(file), range_1d(items, count), args, COUNT_OF(args));
+  else
+    memcpy(expected, run_table(device_named("check"), file, dtype, in, items, lines), 8 * cells);
   assert_int_not_equal(lines[0], 0);
 
-  weft_buffer *out = buffer_of(device, WEFT_U64, cells, NULL);
-  ASSERT_OK(LAUNCH(language_kernel(including(file)), range_1d(items, 0), weft_arg_buffer(out),
-                   weft_arg_buffer(buffer_of(device, WEFT_I32, cells, NULL)),
-                   weft_arg_buffer(buffer_of(device, dtype, 3 * items, in))));
-  const uint64_t *actual = contents_of(out);
+  const uint64_t *actual = run_table(device, file, dtype, in, items, lines);
   for (size_t k = 0; k < cells; k++)
     if (actual[k] != expected[k])
       fail_msg("%s:%d: row %zu, on values %zu and %zu, is %#" PRIx64 ", not %#" PRIx64, file, lines[k],
@@ -104,11 +115,11 @@ static void compare_with_peer(weft_device *device, const char *file, weft_dtype 
 }
 
 static void integer_functions(void **state) {
-  compare_with_peer(*state, "tables/integers.cl", WEFT_I64, integers, COUNT_OF(integers));
+  compare_with_oracle(*state, "tables/integers.cl", WEFT_I64, integers, COUNT_OF(integers));
 }
 
 static void real_functions(void **state) {
-  compare_with_peer(*state, "tables/reals.cl", WEFT_F64, reals, COUNT_OF(reals));
+  compare_with_oracle(*state, "tables/reals.cl", WEFT_F64, reals, COUNT_OF(reals));
 }
 
 static double saturated(double whole, double lowest, double highest) {

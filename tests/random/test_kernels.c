@@ -107,6 +107,8 @@ static void compare_on_cpus(const worker *w) {
 
 static const char *all_devices(void) {
   weft_device *device = NULL;
+  if (weft_device_open("opencl", &device) != WEFT_OK && !without_opencl("`opencl` and the peer"))
+    return "lowered,cpu";
   return weft_device_open("cuda", &device) == WEFT_OK ? "lowered,cpu,opencl,cuda,peer"
                                                       : "lowered,cpu,opencl,peer";
 }

@@ -145,6 +145,12 @@ static bool may_be_missing(const char *name) {
   return strcmp(name, "cuda") == 0 || (strcmp(name, "opencl") == 0 && !(ci && strcmp(ci, "true") == 0));
 }
 
+int without_opencl(const char *what) {
+  bool skips = may_be_missing("opencl");
+  print_message("%s %s: there is no OpenCL driver\n", skips ? "Skipping" : "FAILED to run", what);
+  return !skips;
+}
+
 int run_on_devices(const struct CMUnitTest *tests, size_t count) {
   const char *stated = getenv("WEFT_TEST_DEVICES");
   if (stated && !stated[0]) stated = NULL;

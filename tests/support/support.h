@@ -34,6 +34,8 @@
 int run_on_plugins(const struct CMUnitTest *tests, size_t count);
 // Whether PJRT_TEST=1. If not, says that tests are skipped.
 bool plugins_are_tested(void);
+// Says that `what` cannot run for want of a driver, and gives main()'s result: a failure only with CI=true.
+int without_opencl(const char *what);
 int run_on_devices(const struct CMUnitTest *tests, size_t count);
 int run_on_device(weft_device *device, const struct CMUnitTest *tests, size_t count);
 

@@ -1,6 +1,13 @@
 # Copies the core of a checkout into src/core, so that the package stands alone. Run it in this folder.
 
-if (!file.exists("../include/weft.h")) stop("Run this in the folder r/ of a whole checkout of weft.")
+# R CMD build works on a copy of this folder alone, but follows the links in checkout/, so the core comes along.
+# Git on Windows makes no links. There pkgbuild has run this script before the copy was made.
+checkout <- Find(function(folder) file.exists(file.path(folder, "include/weft.h")), c("..", "checkout"))
+if (is.null(checkout) && file.exists("src/core/objects.mk")) quit()
+if (is.null(checkout)) {
+  stop("weft's C sources are missing. Install from a release's tarball, from a whole checkout with ",
+       "`R CMD INSTALL r`, or from Git with pkgbuild 1.4.1 or later.", call. = FALSE)
+}
 
 # The table that src/base/embedded.h declares.
 embedded_table <- function(root) {
@@ -38,7 +45,7 @@ entry_table <- function(paths) {
 }
 
 # The header as one string, and the place of each function's declaration in it.
-public_header <- paste(readLines("../include/weft.h"), collapse = "\n")
+public_header <- paste(readLines(file.path(checkout, "include/weft.h")), collapse = "\n")
 declarations <- gregexpr("(?m)^(?!typedef)\\w[\\w *]*\\bweft_\\w+\\([^;{]*\\);", public_header, perl = TRUE)
 declared_name <- function(declaration) sub("(?s)^[^(]*\\b(weft_\\w+)\\(.*", "\\1", declaration, perl = TRUE)
 
@@ -95,8 +102,11 @@ forwarding_header <- function() {
 }
 
 # R CMD build drops every folder called "check", so the copy of that driver goes by another name.
-rename_check_driver <- function(folder) {
-  stopifnot(file.rename(file.path(folder, "drivers/check"), file.path(folder, "drivers/checker")))
+copy_check_driver <- function(folder) {
+  driver <- Find(dir.exists, file.path(checkout, c("src/drivers/check", "checker")))
+  copy <- file.path(folder, "drivers/checker")
+  unlink(file.path(folder, "drivers/check"), recursive = TRUE)
+  stopifnot(dir.create(copy), file.copy(list.files(driver, full.names = TRUE), copy))
   for (path in list.files(folder, "\\.[ch]$", recursive = TRUE, full.names = TRUE)) {
     lines <- sub('^#include "drivers/check/', '#include "drivers/checker/', readLines(path), useBytes = TRUE)
     writeLines(lines, path, useBytes = TRUE)
@@ -105,9 +115,10 @@ rename_check_driver <- function(folder) {
 
 assemble_core <- function(folder) {
   dir.create(folder)
-  stopifnot(file.copy(list.files(c("../include", "../src"), full.names = TRUE), folder, recursive = TRUE))
-  rename_check_driver(folder)
-  writeLines(embedded_table("../stdlib"), file.path(folder, "embedded_files.c"))
+  parts <- list.files(file.path(checkout, c("include", "src")), full.names = TRUE)
+  stopifnot(file.copy(parts, folder, recursive = TRUE))
+  copy_check_driver(folder)
+  writeLines(embedded_table(file.path(checkout, "stdlib")), file.path(folder, "embedded_files.c"))
   writeLines(entry_table(list.files("src", "\\.c$", full.names = TRUE)), file.path(folder, "entries.c"))
   writeLines(callable_table(), file.path(folder, "callables.c"))
 
@@ -135,4 +146,4 @@ if (!identical(fingerprint(fresh), fingerprint("src/core"))) {
 
 # For packages with LinkingTo.
 writeLines(forwarding_header(), "inst/include/weft.h")
-stopifnot(file.copy("../include/weft_ffi.h", "inst/include", overwrite = TRUE))
+stopifnot(file.copy(file.path(checkout, "include/weft_ffi.h"), "inst/include", overwrite = TRUE))

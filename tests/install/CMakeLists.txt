@@ -2,8 +2,10 @@
 cmake_minimum_required(VERSION 3.18)
 project(consumer LANGUAGES C)
 
-if(WEFT_SOURCE)
-  add_subdirectory(${WEFT_SOURCE} weft)
+if(WEFT_ARCHIVE)
+  include(FetchContent)
+  FetchContent_Declare(weft URL ${WEFT_ARCHIVE})
+  FetchContent_MakeAvailable(weft)
 else()
   find_package(weft 0.1 REQUIRED)
 endif()

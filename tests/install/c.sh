@@ -1,13 +1,11 @@
 #!/usr/bin/env bash
-# Installs the build in the folder $1, and builds examples/scale.c outside the checkout in each way that a user
-# can.
+# Installs the C archive of `./dev dist`, and builds examples/scale.c outside the checkout in each way that a user
+# can. It leaves a copy of the installation in build/prefix.
 set -euo pipefail
-root=$(cd "$(dirname "$0")/../.." && pwd)
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+# shellcheck source=tests/install/common.sh
+source "$(dirname "$0")/common.sh"
 export WEFT_CACHE_DIR=$work/cache
-
-fail() { echo "FAILED: $*" >&2 && exit 1; }
+archive=$work/weft-c-$version.tar.gz
 
 # expect_example DESCRIPTION COMMAND...
 expect_example() {
@@ -15,15 +13,31 @@ expect_example() {
   echo "ok: $1"
 }
 
-# cmake_example FOLDER OPTION
-cmake_example() {
-  cmake -S consumer -B "$1" -G Ninja "$2" >/dev/null
-  cmake --build "$1" --target shared static shipped >"$1.log" || fail "$(cat "$1.log")"
+# build SOURCE FOLDER OPTION...
+build() {
+  with_compiler_cache quietly cmake -S "$1" -B "$2" -G Ninja -DCMAKE_BUILD_TYPE=None -DWEFT_WERROR=ON "${@:3}"
+  with_compiler_cache quietly cmake --build "$2"
 }
 
-cmake --install "$1" --prefix "$work/first" >/dev/null
-cd "$work"
+# pkg_config_example PROGRAM [OPTION]
+pkg_config_example() {
+  local flags
+  # shellcheck disable=SC2162 # pkg-config puts a backslash before a space, as make and eval expect.
+  read -a flags <<<"$(pkg-config "${@:2}" --cflags --libs weft)"
+  "${CC:-cc}" -o "$1" consumer/scale.c "${flags[@]}"
+}
+
+# The sources lie where FetchContent will put them, so that the compiler's cache serves both builds.
+bash "$root/tools/dist.sh" c .
+mkdir -p fetched/_deps/weft-src
+tar -xf "$archive" -C fetched/_deps/weft-src --strip-components=1
+build fetched/_deps/weft-src built
+quietly cmake --install built --prefix "$work/first"
+rm -rf fetched built "$root/build/prefix"
+mkdir -p "$root/build"
+cp -R first "$root/build/prefix"
 mv first prefix # Nothing may remember where it was installed.
+
 mkdir consumer
 cp "$root/examples/scale.c" "$root"/tests/install/{CMakeLists.txt,c-shipped.c} consumer
 mkdir "consumer/my headers"
@@ -31,10 +45,10 @@ echo '#define BY 2.5f' >"consumer/my headers/by.h"
 printf '#include "by.h"\nkernel void scale(global float *x) { x[get_global_id(0)] *= BY; }\n' >consumer/scale.cl
 PKG_CONFIG_PATH=$(dirname "$(find "$work/prefix" -name weft.pc)")
 export PKG_CONFIG_PATH
-libraries=$(pkg-config --variable=libdir weft)
+libraries=$(dirname "$PKG_CONFIG_PATH")
 
 [ "$(prefix/bin/weft --version)" = "weft $(pkg-config --modversion weft)" ] || fail "the versions differ"
-grep -qx "Version: $(pkg-config --modversion weft)" "$root/r/DESCRIPTION" || fail "the R package's version differs"
+[ "$version" = "$(pkg-config --modversion weft)" ] || fail "the R package's version differs"
 
 declared=$("${CC:-cc}" -E -P prefix/include/weft.h | grep -v '^typedef' | grep -oE 'weft_[a-z_0-9]+\(' | tr -d '(' | sort -u)
 diff <(echo "$declared") <(nm -D --defined-only -j "$libraries/libweft.so" | sort) ||
@@ -47,27 +61,26 @@ if grep -E '^_*(stdout|stderr|v?printf(_chk)?|puts|putchar|exit|abort|assert_fai
 fi
 echo "ok: the libraries export weft.h alone, and neither print nor exit"
 
-read -ra flags <<<"$(pkg-config --cflags --libs weft)"
-"${CC:-cc}" -o with-shared consumer/scale.c "${flags[@]}" "-Wl,-rpath,$libraries"
-expect_example "pkg-config, shared" ./with-shared
+pkg_config_example with-shared
+expect_example "pkg-config, shared" env "LD_LIBRARY_PATH=$libraries" ./with-shared
 
-cmake_example found "-DCMAKE_PREFIX_PATH=$work/prefix"
+build consumer found "-DCMAKE_PREFIX_PATH=$work/prefix"
 expect_example "find_package, shared" found/shared
 expect_example "find_package, static" found/static
 # With this compiler, a launch that needed one would fail.
 expect_example "find_package, ahead of time" env WEFT_CC=false found/shipped
 
 rm "$libraries"/libweft.so*
-read -ra flags <<<"$(pkg-config --static --cflags --libs weft)"
-"${CC:-cc}" -o with-static consumer/scale.c "${flags[@]}"
+pkg_config_example with-static --static
 expect_example "pkg-config, static" ./with-static
 
-cmake_example nested "-DWEFT_SOURCE=$root"
-expect_example "add_subdirectory, shared" nested/shared
-expect_example "add_subdirectory, static" nested/static
-expect_example "add_subdirectory, ahead of time" env WEFT_CC=false nested/shipped
+rm -r prefix
+build consumer fetched "-DWEFT_ARCHIVE=$archive"
+expect_example "FetchContent, shared" fetched/shared
+expect_example "FetchContent, static" fetched/static
+expect_example "FetchContent, ahead of time" env WEFT_CC=false fetched/shipped
 
 echo '#define BY 2' >"consumer/my headers/by.h"
-cmake --build nested --target shipped >/dev/null
-[ "$(nested/shipped)" = "2 4 6 8" ] || fail "a change to an included file was missed"
+with_compiler_cache quietly cmake --build fetched --target shipped
+[ "$(fetched/shipped)" = "2 4 6 8" ] || fail "a change to an included file was missed"
 echo "ok: a change to an included file builds the kernels again"

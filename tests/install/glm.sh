@@ -1,12 +1,8 @@
 #!/usr/bin/env bash
 # Checks the example package as CRAN would, then runs it with no compiler. R_LIBS must lead to an installed weft.
 set -euo pipefail
-root=$(cd "$(dirname "$0")/../.." && pwd)
-# shellcheck source=tests/install/check.sh
-source "$root/tests/install/check.sh"
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
+# shellcheck source=tests/install/common.sh
+source "$(dirname "$0")/common.sh"
 R CMD build "$root/examples/glm-package" >/dev/null
 check_as_cran weftglm
 

@@ -1,16 +1,11 @@
 #!/usr/bin/env bash
-# Builds the R package's tarball, checks it outside the checkout as CRAN would, and runs the examples on it.
+# Checks the R tarball of `./dev dist` as CRAN would, and runs the examples on it. Then installs from Git.
 set -euo pipefail
-root=$(cd "$(dirname "$0")/../.." && pwd)
-# shellcheck source=tests/install/check.sh
-source "$root/tests/install/check.sh"
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+# shellcheck source=tests/install/common.sh
+source "$(dirname "$0")/common.sh"
 
-(cd "$root/r" && Rscript bootstrap.R)
-cd "$work"
-echo 'CFLAGS = -O0' >quick.mk # For the copy that is installed only to knit the vignettes.
-R_COMPILE_PKGS=0 R_MAKEVARS_USER=$work/quick.mk R CMD build "$root/r" >/dev/null
+with_compiler_cache quietly bash "$root/tools/dist.sh" r .
+tar -tf weft_*.tar.gz | { ! grep -E '^weft/(checkout|configure|bootstrap)'; } || fail "the tarball needs a checkout"
 
 # PoCL would compile a kernel again for each size of group. The example package's tests leave that on.
 export POCL_CACHE_DIR=$work/pocl
@@ -24,3 +19,4 @@ Rscript "my examples/demo.R" demo.png
 test -s demo.png
 [ "${PJRT_TEST:-}" != 1 ] || Rscript "$root/tests/install/ffi.R" "$root/examples/ffi-package"
 bash "$root/tests/install/glm.sh"
+bash "$root/tests/install/git.sh"

@@ -1,5 +1,8 @@
 #' @details
-#' Compile kernels with [weft_module()], and call them on R vectors or on [weft_buffer()]s, which stay on
+#' [weft_map()] and [weft_vectorize()] run a plain R function as a kernel, and [weft_objective()] makes one
+#' into a likelihood with its gradient.
+#'
+#' Compile OpenCL C with [weft_module()], and call kernels on R vectors or on [weft_buffer()]s, which stay on
 #' their device between calls. [weft_devices()] lists what they can run on. [weft_program()] compiles
 #' StableHLO for the same buffers.
 #'

@@ -6,10 +6,13 @@
 \alias{weft-package}
 \title{weft: Run Numerical Kernels on the CPU, 'CUDA' and 'OpenCL'}
 \description{
-Compiles kernels written in 'OpenCL' C and runs them on all the cores and vector lanes of the CPU with no driver to install, on 'NVIDIA' cards through 'CUDA', and on any 'OpenCL' device. Arguments are checked against the kernel's signature and accesses against their buffers, so that a mistake gives an error and not a crash. 'StableHLO' programs run on the same buffers through the plugins of 'XLA'. Has the interfaces of the packages 'OpenCL', 'pjrt' and 'opencltools'.
+Compiles kernels written as plain R functions or in 'OpenCL' C, and runs them on all the cores and vector lanes of the CPU with no driver to install, on 'NVIDIA' cards through 'CUDA', and on any 'OpenCL' device. Kernels have R's distributions, random numbers and exact gradients. Arguments are checked against the kernel's signature and accesses against their buffers, so that a mistake gives an error and not a crash. 'StableHLO' programs run on the same buffers through the plugins of 'XLA'. Has the interfaces of the packages 'OpenCL', 'pjrt' and 'opencltools'.
 }
 \details{
-Compile kernels with \code{\link[=weft_module]{weft_module()}}, and call them on R vectors or on \code{\link[=weft_buffer]{weft_buffer()}}s, which stay on
+\code{\link[=weft_map]{weft_map()}} and \code{\link[=weft_vectorize]{weft_vectorize()}} run a plain R function as a kernel, and \code{\link[=weft_objective]{weft_objective()}} makes one
+into a likelihood with its gradient.
+
+Compile OpenCL C with \code{\link[=weft_module]{weft_module()}}, and call kernels on R vectors or on \code{\link[=weft_buffer]{weft_buffer()}}s, which stay on
 their device between calls. \code{\link[=weft_devices]{weft_devices()}} lists what they can run on. \code{\link[=weft_program]{weft_program()}} compiles
 StableHLO for the same buffers.
 }

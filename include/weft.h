@@ -180,9 +180,10 @@ weft_status weft_buffer_create(weft_device *device, weft_dtype dtype, int rank, 
                                const void *data, weft_buffer **out);
 weft_status weft_buffer_create_with(weft_device *device, weft_dtype dtype, int rank, const int64_t *shape,
                                     const void *data, unsigned flags, weft_buffer **out);
-// A buffer on `cpu` or `check` that uses the caller's memory, aligned for its dtype, in place. Touch the
-// memory only while the buffer is ready. Unless NULL, release(context) is called, on any thread, once weft
-// has finished with it. Work on two buffers that wrap the same memory is not ordered.
+// A buffer that uses the caller's memory in place: the host's on `cpu` or `check`, or that GPU's on `cuda`.
+// It must be aligned for its dtype. Touch it only while the buffer is ready, or in weft_call_native(). Unless
+// NULL, release(context) is called, on any thread, once weft has finished with it. Work on two buffers that
+// wrap the same memory is not ordered.
 weft_status weft_buffer_wrap(weft_device *device, weft_dtype dtype, int rank, const int64_t *shape,
                              void *memory, unsigned flags, void (*release)(void *context), void *context,
                              weft_buffer **out);
@@ -511,6 +512,52 @@ bool weft_event_is_ready(weft_event *event);
 weft_status weft_event_seconds(weft_event *event, double *out);
 void weft_event_retain(weft_event *event);
 void weft_event_release(weft_event *event);
+
+// ---- Other libraries' work on buffers ----
+
+typedef enum {
+  WEFT_READS = 1,
+  WEFT_UPDATES, // It may read and write any elements.
+  WEFT_REPLACES // It writes every element, and reads none first. That clears poison.
+} weft_access;
+
+typedef struct {
+  weft_buffer *buffer;
+  weft_access access;
+} weft_use;
+
+// `memory` has an entry for each use, which is NULL for an empty buffer.
+//   cpu, check  Addresses. `stream` is NULL, and the function does the work.
+//   cuda        Device addresses. It puts the work on `stream`, a CUstream. The GPU's primary context is
+//               current meanwhile.
+//   opencl      cl_mem objects. It puts the work on `stream`, an in-order cl_command_queue.
+// The memory stays the same until its buffer is released or donated, and the stream for its queue's life. The
+// function must return normally, and may neither queue nor wait for work of weft's.
+typedef weft_status weft_native_function(void *const *memory, void *stream, void *context);
+
+// Calls the function on this thread, and orders its work as a launch with those uses would be. So it first
+// waits for the work that it must follow, unless the same GPU has been handed that. If the function fails, or
+// is skipped because that work is known to have failed, so does the call, and what it writes is poisoned.
+// `queue`, `after` and `done` are as for weft_enqueue().
+weft_status weft_call_native(weft_queue *queue, weft_native_function *function, void *context,
+                             const weft_use *uses, size_t count, weft_event *const *after, weft_event **done);
+
+// DLPack's tensors, which dlpack.h defines. They share their memory with a buffer on `cpu` or `cuda`.
+struct DLManagedTensorVersioned;
+struct DLManagedTensor;
+
+// The tensor must be dense, in row-major or column-major order. For one on a GPU, weft's work follows what is
+// now on `stream`, a CUstream, where NULL is the legacy default stream. For one on the host it must be NULL.
+// After a failure the tensor is still the caller's. After success weft calls its deleter, once: in the
+// buffer's last release or, if work still uses it then, in a later call that waits or queues work, on a
+// thread that is not weft's.
+weft_status weft_buffer_from_dlpack(struct DLManagedTensorVersioned *tensor, void *stream, weft_buffer **out);
+weft_status weft_buffer_from_legacy_dlpack(struct DLManagedTensor *tensor, void *stream, weft_buffer **out);
+// Waits as weft_buffer_wait() does. The tensor keeps the buffer alive, and from being donated, until its
+// deleter is called, on any thread. On `cuda` the deleter waits for the GPU, whose work may still use the
+// memory. A legacy tensor cannot be read-only.
+weft_status weft_buffer_to_dlpack(weft_buffer *buffer, struct DLManagedTensorVersioned **out);
+weft_status weft_buffer_to_legacy_dlpack(weft_buffer *buffer, struct DLManagedTensor **out);
 
 // ---- Linear algebra ----
 //

@@ -192,7 +192,8 @@ static void print_entry(gpu_printer *p, gpu_code *code) {
     gpu_line(p, "LOCAL_DATA u32 group_leaves;");
     code->local_bytes += sizeof(uint32_t);
   }
-  if (p->dialect->takes_ptx && gpu_optimises(p, IR_OPT_ALIGNED_BUFFERS)) print_alignments(p);
+  if (p->dialect->takes_ptx && !program->variant.unaligned && gpu_optimises(p, IR_OPT_ALIGNED_BUFFERS))
+    print_alignments(p);
   if (p->dialect->takes_ptx && gpu_optimises(p, IR_OPT_GPU_PREFETCH))
     p->prefetches = gpu_plan_prefetches(program);
   gpu_print_body(p, entry);

@@ -38,7 +38,8 @@ static const char *cells_type(gpu_printer *p, const ir_access *access, uint32_t 
 }
 
 // How many lanes, from `first`, move at once.
-static uint32_t lanes_at_once(const ir_access *access, uint32_t first) {
+static uint32_t lanes_at_once(const gpu_printer *p, const ir_access *access, uint32_t first) {
+  if (p->program->variant.unaligned && access->memory->space == IR_GLOBAL) return 1;
   if (access->is_volatile || access->memory->space == IR_BY_VALUE) return 1;
   uint32_t align = access->align < access->memory->align ? access->align : access->memory->align;
   uint32_t lanes = 1;
@@ -118,8 +119,8 @@ void gpu_print_access(gpu_printer *p, const ir_instr *instr) {
   const ir_access *access = &instr->access;
   if (p->prefetches && p->prefetches[instr->id]) gpu_print_prefetch(p, instr);
   if (instr->op == IR_LOAD || instr->op == IR_STORE) {
-    for (uint32_t first = 0; first < access->lanes; first += lanes_at_once(access, first))
-      print_lanes(p, instr, first, lanes_at_once(access, first));
+    for (uint32_t first = 0; first < access->lanes; first += lanes_at_once(p, access, first))
+      print_lanes(p, instr, first, lanes_at_once(p, access, first));
   } else if (access->memory->space == IR_GLOBAL || access->memory->space == IR_LOCAL) {
     print_atomic(p, instr);
   } else {

@@ -9,7 +9,7 @@
 void ir_fuse(ir_module *module);            // Forms IR_MAD within expressions, where IR_MAY_FUSE allows.
 void ir_analyse_kernels(ir_module *module); // Fills in what ir_kernel and ir_parameter say that it does.
 
-enum { IR_MAX_LAUNCH_SIZED = 8 };
+enum { IR_MAX_LAUNCH_SIZED = 8, IR_BUFFER_ALIGNMENT = 16 };
 
 // The facts about a launch that code is specialised on. Zero it first: variants are compared as bytes.
 typedef struct {
@@ -18,6 +18,7 @@ typedef struct {
   bool has_offset;     // Otherwise the offsets are 0.
   bool wide;           // Otherwise offset + range, rounded up to whole groups, is below 2^31 on each axis.
   bool overlap;        // A buffer that is written may overlap another argument.
+  bool unaligned;      // Otherwise each buffer on a GPU starts at a multiple of IR_BUFFER_ALIGNMENT.
   uint8_t extra_bits;  // Every buffer has fewer than 2^(31 + extra_bits) bytes.
   uint8_t bundle_axes; // A bit for each axis along which a GPU thread may take several items.
   // The values of the parameters that size private arrays, in the order of the parameters.

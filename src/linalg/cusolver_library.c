@@ -11,7 +11,7 @@ nvidia_api nvidia;
       {prefix "D" #name, offsetof(nvidia_api, doubles.name)},
 #define CUBLAS_SYMBOLS(name, parameters) BOTH_PRECISIONS("cublas", name)
 #define CUSOLVER_SYMBOLS(name, parameters) BOTH_PRECISIONS("cusolverDn", name)
-static const library_symbol driver_symbols[] = {CUDA_FUNCTIONS(SYMBOL) CUDA_STREAM_FUNCTIONS(SYMBOL)};
+static const library_symbol driver_symbols[] = {CUDA_FUNCTIONS(SYMBOL)};
 static const library_symbol cublas_symbols[] = {CUBLAS_FUNCTIONS(SYMBOL)
                                                     CUBLAS_ROUTINES(CUBLAS_SYMBOLS, void)};
 static const library_symbol cusolver_symbols[] = {CUSOLVER_FUNCTIONS(SYMBOL)

@@ -22,8 +22,6 @@ typedef struct cusolverDnContext *cusolverDnHandle_t;
   X(CUSOLVER_EIG_MODE_VECTOR, 1)
 
 // X(name, parameters). All return an unsigned status, which is 0 for success.
-#define CUDA_STREAM_FUNCTIONS(X) X(cuStreamGetCtx, (CUstream, CUcontext *))
-
 #define CUBLAS_FUNCTIONS(X)                                                                                  \
   X(cublasCreate_v2, (cublasHandle_t *))                                                                     \
   X(cublasSetStream_v2, (cublasHandle_t, CUstream))
@@ -68,7 +66,6 @@ typedef struct {
 // It has its own entries to the driver, since XLA may call it where weft has opened no CUDA device.
 typedef struct {
   CUDA_FUNCTIONS(CUDA_POINTER)
-  CUDA_STREAM_FUNCTIONS(CUDA_POINTER)
   CUBLAS_FUNCTIONS(CUDA_POINTER)
   CUSOLVER_FUNCTIONS(CUDA_POINTER)
   nvidia_routines singles, doubles;

@@ -42,7 +42,8 @@ static weft_status bind_buffer(const ir_parameter *parameter, const weft_device 
                 parameter->element_size);
   if (parameter->writes && info->flags & WEFT_READ_ONLY)
     return fail(WEFT_ERROR_ARGUMENT, "is a read-only buffer, but the kernel may write it");
-  out->memory = arg->as.buffer->memory;
+  // Once a program's result has shown its address, another buffer may wrap it.
+  out->memory = arg->as.buffer->is_found ? arg->as.buffer->found : arg->as.buffer->memory;
   return WEFT_OK;
 }
 
@@ -78,6 +79,8 @@ static weft_status bind_count(const ir_parameter *parameter, const driver_argume
 
 // Buffers that wrap the user's memory may overlap without being the same.
 static bool overlaps(const driver_memory *a, const driver_memory *b) {
+  if (a->is_foreign || b->is_foreign)
+    return a->handle < b->handle + b->size && b->handle < a->handle + a->size;
   if (!a->host || !b->host) return a->size && b->size && a->handle == b->handle;
   return (uintptr_t)a->host < (uintptr_t)b->host + b->size &&
          (uintptr_t)b->host < (uintptr_t)a->host + a->size;
@@ -100,6 +103,7 @@ static weft_status survey_buffers(const weft_kernel *kernel, const driver_argume
   for (size_t i = 0; i < count; i++) {
     if (parameters[i].kind != IR_PARAMETER_BUFFER) continue;
     while ((uint64_t)arguments[i].memory.size >> (31 + variant->extra_bits)) variant->extra_bits++;
+    variant->unaligned |= arguments[i].memory.is_foreign && arguments[i].memory.handle % IR_BUFFER_ALIGNMENT;
     const ir_parameter *other = find_overlap(kernel->ir, arguments, i);
     variant->overlap |= other != NULL;
     // A derived kernel keeps each buffer's derivatives apart, and may read an input again after a write.

@@ -6,16 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_RANK = 64 };
-
 static atomic_size_t bytes_used;
 
 size_t weft_memory_used(void) { return bytes_used; }
 
-static weft_status count_elements(weft_dtype dtype, int rank, const int64_t *shape, size_t *out) {
+weft_status buffer_count_elements(weft_dtype dtype, int rank, const int64_t *shape, size_t *out) {
   if (!weft_dtype_size(dtype)) return fail(WEFT_ERROR_ARGUMENT, "%d is not a dtype", (int)dtype);
-  if (rank < 0 || rank > MAX_RANK)
-    return fail(WEFT_ERROR_ARGUMENT, "a buffer's rank must be from 0 to %d, not %d", MAX_RANK, rank);
+  if (rank < 0 || rank > BUFFER_MAX_RANK)
+    return fail(WEFT_ERROR_ARGUMENT, "a buffer's rank must be from 0 to %d, not %d", BUFFER_MAX_RANK, rank);
   if (rank && !shape) return fail(WEFT_ERROR_ARGUMENT, "a buffer of rank %d needs a shape", rank);
   size_t count = 1;
   bool overflows = false, is_empty = false;
@@ -38,7 +36,7 @@ static weft_status new_buffer(weft_device *device, weft_dtype dtype, int rank, c
   if (flags & ~allowed_flags)
     return fail(WEFT_ERROR_ARGUMENT, "this buffer cannot have the flags %#x", flags & ~allowed_flags);
   size_t count = 0;
-  weft_status status = count_elements(dtype, rank, shape, &count);
+  weft_status status = buffer_count_elements(dtype, rank, shape, &count);
   if (status == WEFT_OK) status = device ? device_check(device) : weft_device_open(NULL, &device);
   if (status != WEFT_OK) return status;
 
@@ -135,11 +133,18 @@ weft_status buffer_create_result(weft_device *device, const weft_device *runner,
 }
 
 static weft_status check_wrapping(const weft_buffer_info *info, const void *memory) {
-  if (!is_addressable(info->device))
+  const weft_device *device = info->device->home;
+  bool is_on_host = is_addressable(info->device);
+  if (!is_on_host && !device->driver->owns_address)
     return fail(WEFT_ERROR_UNSUPPORTED, "`%s` cannot use host memory in place: wrap it on `cpu`, and copy",
                 info->device->name);
   if (!info->bytes) return WEFT_OK;
   if (!memory) return fail(WEFT_ERROR_ARGUMENT, "the memory to wrap is NULL");
+  if (!is_on_host && !device->driver->owns_address(device->state, (uintptr_t)memory, info->bytes))
+    return fail(
+        WEFT_ERROR_UNSUPPORTED,
+        "the memory to wrap is not %zu bytes of `%s`; if it is the host's, wrap it on `cpu`, and copy",
+        info->bytes, info->device->name);
   if ((uintptr_t)memory % weft_dtype_size(info->dtype))
     return fail(WEFT_ERROR_ARGUMENT, "the memory to wrap is not aligned for %s",
                 weft_dtype_name(info->dtype));
@@ -158,7 +163,11 @@ weft_status weft_buffer_wrap(weft_device *device, weft_dtype dtype, int rank, co
     free(buffer);
     return status;
   }
-  if (buffer->info.bytes) buffer->memory = (driver_memory){.host = memory, .size = buffer->info.bytes};
+  size_t size = buffer->info.bytes;
+  if (size)
+    buffer->memory = device_is_host(buffer->info.device)
+                         ? (driver_memory){.host = memory, .size = size}
+                         : (driver_memory){.handle = (uintptr_t)memory, .size = size, .is_foreign = true};
   buffer->is_wrapped = true;
   buffer->release = release;
   buffer->release_context = context;

@@ -27,6 +27,7 @@ typedef struct {
   void *host;      // Its address, for a host driver or if it is unified.
   uint64_t handle; // A device driver's own: an address on the device, or a cl_mem.
   size_t size;
+  bool is_foreign; // `handle` is an address of the user's, which may overlap others or be barely aligned.
 } driver_memory;
 
 // Past the rank, sizes are 1 and offsets 0.
@@ -74,10 +75,11 @@ typedef enum {
   DRIVER_DOWNLOAD, // `from` to to.host.
   DRIVER_COPY,     // Within the device. The ranges do not overlap.
   DRIVER_FILL,     // `to`, with the low `pattern_size` bytes of `pattern`.
-  DRIVER_CALL      // `function`. Only on the host and on CUDA.
+  DRIVER_CALL      // `function`.
 } driver_operation;
 
-// On the host it does the work, and `stream` is NULL. On CUDA it puts the work on that CUstream.
+// On the host it does the work, and `stream` is NULL. Otherwise it puts the work on that CUstream,
+// or in-order cl_command_queue.
 typedef weft_status driver_function(const void *context, void *stream);
 
 // It, and all that it points to, stays in place until its fence is done.
@@ -147,6 +149,14 @@ typedef struct {
   bool (*is_pinned)(driver_device *device, const void *host);
   // Optional: pinned host memory for staging.h, which is never freed. Not called again once it has succeeded.
   weft_status (*allocate_pinned)(driver_device *device, size_t size, void **out);
+
+  // Optional, these three together, for a driver whose handles are addresses that other libraries share.
+  // Whether these bytes are the device's own memory.
+  bool (*owns_address)(driver_device *device, uint64_t address, size_t size);
+  // Inside a DRIVER_CALL: makes its stream wait for what another library's stream has now.
+  weft_status (*follow_stream)(void *stream, void *foreign);
+  // Waits for all that any library has given the device.
+  void (*finish)(driver_device *device);
 
   // A stream is released only after all its fences.
   weft_status (*create_stream)(driver_device *device, driver_stream_options options, driver_stream **out);

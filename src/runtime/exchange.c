@@ -101,6 +101,8 @@ weft_status exchange_lend(weft_buffer *buffer, const weft_device *runner, const 
 
 // Versions of XLA differ in the alignment that they need, so XLA is asked.
 bool exchange_is_aligned(weft_buffer *buffer, const weft_device *runner, const xla_tensor *tensor) {
+  // On a GPU it would object only in the run.
+  if (buffer->memory.is_foreign) return buffer->memory.handle % MEMORY_ALIGNMENT == 0;
   if ((uintptr_t)buffer->memory.host % MEMORY_ALIGNMENT == 0) return true;
   xla_buffer *view = NULL;
   return exchange_lend(buffer, runner, tensor, &view, &(bool){false}) == WEFT_OK;

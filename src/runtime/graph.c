@@ -13,8 +13,8 @@ static bool prints(const task *it) { return it->kernel && it->kernel->ir->prints
 static size_t weight(const task *it) { return prints(it) ? 32 : 1; }
 
 static bool can_follow_on_device(const task *it, const task *before) {
-  return it->manner == TASK_STREAMED && before->state == TASK_SUBMITTED && before->fence &&
-         before->runner->device == it->runner->device;
+  return (it->manner == TASK_STREAMED || it->is_handed_over) && before->state == TASK_SUBMITTED &&
+         before->fence && before->runner->device == it->runner->device;
 }
 
 static void spoil(task *it, failure *why) {
@@ -146,7 +146,8 @@ static void leave_buffer(const task *it, buffer_use *use) {
   if (--buffer->use_count > 0 || !buffer->is_orphan) return;
   scheduler.orphan_count--;
   scheduler.orphan_bytes -= buffer->info.bytes;
-  ring_append(&scheduler.spent_buffers, &buffer->link, buffer);
+  ring_append(buffer->is_imported ? &scheduler.spent_imports : &scheduler.spent_buffers, &buffer->link,
+              buffer);
 }
 
 void graph_end(task *it) {

@@ -1,4 +1,4 @@
-// Work that is a C function of weft's, ordered and poisoned by its buffers as a launch is.
+// Work that is a C function, weft's or the user's, ordered and poisoned by its buffers as a launch is.
 #ifndef WEFT_RUNTIME_NATIVE_H
 #define WEFT_RUNTIME_NATIVE_H
 
@@ -18,5 +18,9 @@ weft_status native_submit(const native_call *call);
 
 // Where the function finds a buffer's elements.
 void *native_address(const weft_buffer *buffer);
+
+// Fails inside the function of weft_call_native(), which holds its stream and its buffers: work that it
+// queued or waited for might never start.
+weft_status native_refuse_reentry(void);
 
 #endif

@@ -75,6 +75,8 @@ struct weft_buffer {
   bool is_wrapped;
   void (*release)(void *context);
   void *release_context;
+  bool is_imported;        // `release` is a DLPack deleter, which weft's own threads leave to the user's.
+  atomic_int export_count; // DLPack tensors that show its memory.
   weft_device *_Atomic pinned_for;
   atomic_bool is_consumed; // It has been donated to a program.
 
@@ -141,13 +143,17 @@ weft_status device_check_kernels(const weft_device *device);
 
 weft_status queue_create(weft_device *device, driver_stream_options options, weft_queue **out);
 
+enum { BUFFER_MAX_RANK = 64 };
+
+// Fails unless a buffer can have this dtype and shape.
+weft_status buffer_count_elements(weft_dtype dtype, int rank, const int64_t *shape, size_t *out);
 // Fails if it has been donated.
 weft_status buffer_check(const weft_buffer *buffer);
 // Whether a task that uses it needs exchange_prepare().
 static inline bool buffer_is_exchanged(const weft_buffer *buffer) {
   return buffer->is_late || buffer->info.device->is_mirrored;
 }
-// Where its elements are, on the host or on CUDA, for a task that has started.
+// Where its elements are, as an address or a cl_mem, for a task that has started.
 void *buffer_address(const weft_buffer *buffer);
 // A buffer on `device` for what a run on `runner` will give.
 weft_status buffer_create_result(weft_device *device, const weft_device *runner, const xla_tensor *tensor,

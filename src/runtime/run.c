@@ -179,7 +179,9 @@ static weft_status check_call(const run_call *call, size_t count) {
 // ---- Queueing ----
 
 static bool is_consumed(const run_call *call, size_t index) {
-  if (!call->program->info.inputs[index]->is_donated || call->inputs[index]->info.flags & WEFT_READ_ONLY)
+  const weft_buffer *input = call->inputs[index];
+  if (!call->program->info.inputs[index]->is_donated || input->info.flags & WEFT_READ_ONLY ||
+      input->export_count)
     return false;
   for (size_t i = 0; i < call->options->kept_count; i++)
     if (call->options->kept[i] == index) return false;

@@ -24,6 +24,7 @@ typedef struct {
   size_t unawaited_runs;           // Of programs, since the user last waited for anything.
   beacon progress;                 // A task has ended, or is ready for its caller.
   ring spent_tasks, spent_buffers; // To be freed outside the lock.
+  ring spent_imports;              // Likewise, by a thread of the user's as it leaves the scheduler.
   size_t orphan_count, orphan_bytes;
 } scheduler_state;
 

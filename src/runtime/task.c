@@ -1,4 +1,5 @@
 // The life of a task outside the scheduler's graph.
+#include "runtime/native.h"
 #include "runtime/scheduler.h"
 
 #include <stdlib.h>
@@ -8,6 +9,7 @@ scheduler_state scheduler = {.lock = MUTEX_INITIALIZER, .progress.change = CONDI
 
 weft_status task_create(weft_queue *queue, size_t max_uses, size_t extra, task **out) {
   weft_status status = device_check(queue->device);
+  if (status == WEFT_OK) status = native_refuse_reentry();
   if (status != WEFT_OK) return status;
   size_t uses_at = (extra + 15) / 16 * 16;
   // glibc's calloc() passes by the thread's cache of blocks, and costs several times as much.

@@ -52,6 +52,9 @@ struct weft_event {
   const char *compiles; // The name of a kernel, if that is what the callback does.
   void *callback_context;
   bool continues; // To the user it is one with the event that it follows, whose time and failure it shares.
+  // A TASK_BY_CALLER that starts when a TASK_STREAMED would, and whose caller waits only until it has
+  // started.
+  bool is_handed_over;
   bool is_staged; // A copy that tries staging_copy() first.
   buffer_use *uses;
   size_t use_count;

@@ -107,6 +107,14 @@ static weft_status copy_through_host(weft_queue *queue, place to, place from, si
   return status;
 }
 
+// The host moves such bytes rightly, and a GPU does not.
+static bool overlap_on_device(place a, place b, size_t count) {
+  if (!a.buffer->memory.is_foreign && !b.buffer->memory.is_foreign) return false;
+  size_t unit = weft_dtype_size(a.buffer->info.dtype);
+  uint64_t x = a.buffer->memory.handle + a.first * unit, y = b.buffer->memory.handle + b.first * unit;
+  return x < y + count * unit && y < x + count * unit;
+}
+
 weft_status weft_enqueue_copy(weft_queue *queue, weft_buffer *to, size_t to_first, weft_buffer *from,
                               size_t from_first, size_t count, weft_event *const *after, weft_event **done) {
   REQUIRE(to);
@@ -121,6 +129,8 @@ weft_status weft_enqueue_copy(weft_queue *queue, weft_buffer *to, size_t to_firs
     return fail(WEFT_ERROR_ARGUMENT, "cannot copy between overlapping parts of one buffer");
 
   place target = {.buffer = to, .first = to_first}, source = {.buffer = from, .first = from_first};
+  if (overlap_on_device(target, source, count))
+    return fail(WEFT_ERROR_ARGUMENT, "cannot copy between buffers that wrap overlapping memory of a GPU");
   if (is_on_host(target) || is_on_host(source) || to->info.device->home == from->info.device->home)
     return copy(queue, target, source, count, after, done);
   return copy_through_host(queue, target, source, count, after, done);

@@ -1,6 +1,7 @@
 // Every call that may wait for tasks.
 #include "base/clock.h"
 #include "runtime/host.h"
+#include "runtime/native.h"
 #include "runtime/program.h"
 #include "runtime/scheduler.h"
 
@@ -122,6 +123,8 @@ static bool reach(wait_goal *goal, const void *subject, const selection *awaited
 }
 
 static weft_status wait_until(wait_goal *goal, const void *subject, selection awaited) {
+  if (goal(subject)) return WEFT_OK;
+  if (native_refuse_reentry() != WEFT_OK) return WEFT_ERROR_ARGUMENT;
   if (reach(goal, subject, &awaited)) return WEFT_OK;
   for (task *it = ring_next(&scheduler.pending); it; it = ring_next(&it->pending_link))
     if (awaited.includes(it, awaited.subject)) graph_mark(it);
@@ -153,6 +156,17 @@ static weft_status wait_for_all(selection tasks) {
   return wait_until(is_cleared, &(backlog){tasks, scheduler.serial}, tasks);
 }
 
+// A DLPack deleter may need a lock, such as Python's, that a waiting thread holds. On a worker it could stop
+// the very work that is awaited. Unlocks.
+static void delete_spent_imports(void) {
+  for (weft_buffer *buffer; ring_next(&scheduler.spent_imports) && host_owns_thread();) {
+    buffer = ring_take(&scheduler.spent_imports);
+    scheduler_unlock();
+    buffer_destroy(buffer);
+    scheduler_lock();
+  }
+}
+
 // Unlocks, and gives `status`, or else the failure, whose reference it takes over. The host's handlers may
 // call weft, so the message is set after them.
 static weft_status leave(weft_status status, failure *outcome, weft_status (*give)(failure *)) {
@@ -161,6 +175,7 @@ static weft_status leave(weft_status status, failure *outcome, weft_status (*giv
     outcome = failure_capture(status);
     give = failure_give;
   }
+  delete_spent_imports();
   scheduler_unlock();
   host_deliver();
   status = give(outcome);
@@ -177,7 +192,7 @@ static weft_status run_as_caller(task *it) {
     return status;
   }
   graph_start(it);
-  reach(has_ended, it, NULL);
+  if (!it->is_handed_over) reach(has_ended, it, NULL);
   return status == WEFT_OK ? WEFT_OK : fail(status, "the work was interrupted");
 }
 
@@ -202,11 +217,11 @@ static void start_or_offer(task *it) {
 
 weft_status task_schedule(task *it, weft_event *const *after, weft_event **done) {
   weft_device *device = it->runner->device;
-  bool is_by_caller = it->manner == TASK_BY_CALLER;
+  bool is_by_caller = it->manner == TASK_BY_CALLER, adds_load = !is_by_caller || it->is_handed_over;
   scheduler_lock();
   weft_status status = workers_prepare();
   // A callback must not wait for room: the work that takes it up may be waiting for the callback.
-  if (status == WEFT_OK && device->load >= DRIVER_MAX_PENDING && !is_by_caller && host_owns_thread())
+  if (status == WEFT_OK && device->load >= DRIVER_MAX_PENDING && adds_load && host_owns_thread())
     status = wait_until(has_room, device, (selection){involves_device, device});
   if (status == WEFT_OK) status = graph_add(it, after);
   scheduler.unawaited_runs = is_by_caller ? 0 : scheduler.unawaited_runs + (it->program != NULL);

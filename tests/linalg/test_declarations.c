@@ -41,7 +41,6 @@ static void cuda_matches_its_headers(void **state) {
 #define SAME_CUSOLVER_SINGLE(name, parameters) SAME_FUNCTION(cusolverDnS##name, parameters)
 #define SAME_CUSOLVER_DOUBLE(name, parameters) SAME_FUNCTION(cusolverDnD##name, parameters)
 #define SAME_VALUE(name, value) assert_int_equal(name, value);
-  CUDA_STREAM_FUNCTIONS(SAME_FUNCTION)
   CUBLAS_FUNCTIONS(SAME_FUNCTION)
   CUSOLVER_FUNCTIONS(SAME_FUNCTION)
   CUBLAS_ROUTINES(SAME_CUBLAS_SINGLE, float)

@@ -49,6 +49,10 @@ typedef struct nvrtc_program *nvrtcProgram;
   X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)                                                      \
   X(CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, 4)                                                                    \
   X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                                                                     \
+  X(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, 3)                                                                  \
+  X(CU_POINTER_ATTRIBUTE_IS_MANAGED, 8)                                                                      \
+  X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)                                                                  \
+  X(CU_MEMORYTYPE_DEVICE, 2)                                                                                 \
   X(CU_MEM_ATTACH_GLOBAL, 1)                                                                                 \
   X(CU_MEMHOSTALLOC_DEVICEMAP, 2)                                                                            \
   X(CU_MEMHOSTREGISTER_PORTABLE, 1)                                                                          \
@@ -72,6 +76,9 @@ typedef struct nvrtc_program *nvrtcProgram;
   X(cuDevicePrimaryCtxRelease_v2, (CUdevice))                                                                \
   X(cuCtxPushCurrent_v2, (CUcontext))                                                                        \
   X(cuCtxPopCurrent_v2, (CUcontext *))                                                                       \
+  X(cuCtxGetCurrent, (CUcontext *))                                                                          \
+  X(cuCtxSetCurrent, (CUcontext))                                                                            \
+  X(cuCtxSynchronize, (void))                                                                                \
   X(cuCtxGetStreamPriorityRange, (int *, int *))                                                             \
   X(cuModuleLoadData, (CUmodule *, const void *))                                                            \
   X(cuModuleGetFunction, (CUfunction *, CUmodule, const char *))                                             \
@@ -98,6 +105,7 @@ typedef struct nvrtc_program *nvrtcProgram;
   X(cuMemsetD16Async, (CUdeviceptr, unsigned short, size_t, CUstream))                                       \
   X(cuMemsetD32Async, (CUdeviceptr, unsigned, size_t, CUstream))                                             \
   X(cuStreamCreateWithPriority, (CUstream *, unsigned, int))                                                 \
+  X(cuStreamGetCtx, (CUstream, CUcontext *))                                                                 \
   X(cuStreamWaitEvent, (CUstream, CUevent, unsigned))                                                        \
   X(cuStreamSynchronize, (CUstream))                                                                         \
   X(cuStreamDestroy_v2, (CUstream))                                                                          \

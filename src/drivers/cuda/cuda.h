@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
   arena pool;
   gpu_code emitted;
+  const uint8_t *widest_cells; // For unaligned buffers: by parameter, the bytes of its widest access, or 0.
   CUmodule module;
   CUfunction function;
 } cuda_code;
@@ -36,6 +37,11 @@ weft_status cuda_status(CUresult result, const char *doing);
 // it. Entering fails only when every other call would.
 void cuda_enter(const cuda_device *device);
 void cuda_leave(void);
+
+// The slots of driver.h for other libraries' memory and streams.
+bool cuda_owns_address(driver_device *device, uint64_t address, size_t size);
+weft_status cuda_follow_stream(void *stream, void *foreign);
+void cuda_finish(driver_device *device);
 
 // Both need the context.
 CUresult cuda_allocate(const cuda_device *device, size_t size, CUdeviceptr *out);

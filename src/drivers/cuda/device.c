@@ -29,13 +29,6 @@ weft_status cuda_status(CUresult result, const char *doing) {
   return fail(WEFT_ERROR_SYSTEM, "CUDA failed while %s: %s (error %u)", doing, reason, result);
 }
 
-void cuda_enter(const cuda_device *device) { cuda.cuCtxPushCurrent_v2(device->context); }
-
-void cuda_leave(void) {
-  CUcontext left = NULL;
-  cuda.cuCtxPopCurrent_v2(&left);
-}
-
 static weft_status load_library(void) {
 #define SYMBOL(name, parameters) {#name, offsetof(cuda_api, name)},
   static const library_symbol symbols[] = {CUDA_FUNCTIONS(SYMBOL)};
@@ -181,12 +174,25 @@ typedef struct {
   const void *image;
 } translation;
 
+static const uint8_t *find_widest_cells(arena *pool, const ir_program *program) {
+  uint8_t *widest = ARENA_ARRAY(pool, uint8_t, program->kernel->parameters.count + 1);
+  IR_WALK (instr, program->kernel->entry) {
+    const ir_memory *memory = ir_is_access(instr) ? instr->access.memory : NULL;
+    if (!memory || memory->space != IR_GLOBAL || memory->parameter < 0) continue;
+    uint8_t size = (uint8_t)ir_cell_size(instr->access.cell);
+    if (size > widest[memory->parameter]) widest[memory->parameter] = size;
+  }
+  return widest;
+}
+
 static void translate(void *context) {
   translation *t = context;
   arena *pool = &t->code->pool;
   t->code->emitted = emit_cuda(pool, t->request->module, t->request->kernel, &t->request->variant);
   gpu_check_limits(pool, &t->code->emitted, &t->device->info,
                    (gpu_limits){GPU_MAX_PARAMETER_BYTES, UINT64_MAX, MAX_PRIVATE_BYTES});
+  if (t->request->variant.unaligned)
+    t->code->widest_cells = find_widest_cells(pool, t->code->emitted.program);
   size_t size = 0;
   t->image = nvrtc_compile(pool, t->code->emitted.source, t->device->capability, &size);
 }
@@ -244,7 +250,8 @@ static weft_status allocate(driver_device *base, size_t size, bool unified, driv
                             : cuda_allocate(device, size, &address);
   cuda_leave();
   if (result == CUDA_SUCCESS)
-    *out = (driver_memory){unified ? (void *)(uintptr_t)address : NULL, address, size};
+    *out =
+        (driver_memory){.host = unified ? (void *)(uintptr_t)address : NULL, .handle = address, .size = size};
   return cuda_status(result, "allocating a buffer");
 }
 
@@ -309,6 +316,9 @@ const driver cuda_driver = {.name = "cuda",
                             .unpin = unpin,
                             .is_pinned = is_pinned,
                             .allocate_pinned = allocate_pinned,
+                            .owns_address = cuda_owns_address,
+                            .follow_stream = cuda_follow_stream,
+                            .finish = cuda_finish,
                             .create_stream = cuda_create_stream,
                             .release_stream = cuda_release_stream,
                             .submit = cuda_submit,

@@ -126,11 +126,24 @@ static weft_status prepare_reports(cuda_fence *fence, const ir_program *program)
   return cuda_status(result, "preparing a launch");
 }
 
+// A misaligned access would crash the context, for every library in the process.
+static weft_status check_alignments(const cuda_code *code, const driver_launch *work) {
+  for (size_t i = 0; code->widest_cells && i < work->kernel->parameters.count; i++) {
+    unsigned size = code->widest_cells[i];
+    if (size && work->arguments[i].memory.handle % size)
+      return fail(WEFT_ERROR_ARGUMENT,
+                  "%s: argument `%s` is used %u bytes at a time, but its address is not a multiple of %u",
+                  work->kernel->name, work->kernel->parameters.items[i].name, size, size);
+  }
+  return WEFT_OK;
+}
+
 static weft_status launch(cuda_fence *fence, const driver_launch *work) {
   const cuda_device *device = fence->stream->device;
   const cuda_code *code = (cuda_code *)work->code;
   gpu_piece piece;
   weft_status status = gpu_first_piece(&code->emitted, &device->info, &work->range, work->arguments, &piece);
+  if (status == WEFT_OK) status = check_alignments(code, work);
   if (status == WEFT_OK) status = prepare_reports(fence, code->emitted.program);
   if (status != WEFT_OK) return status;
 
@@ -161,10 +174,19 @@ static CUresult mark(const cuda_stream *stream, CUevent *event) {
   return result == CUDA_SUCCESS ? cuda.cuEventRecord(*event, stream->handle) : result;
 }
 
+// The function may make another context current, as cudaSetDevice() does, so it gets a place of its own on
+// the stack of contexts.
+static weft_status call(const cuda_stream *stream, const driver_command *command) {
+  cuda_enter(stream->device);
+  weft_status status = command->function(command->context, stream->handle);
+  cuda_leave();
+  return status;
+}
+
 static weft_status start(cuda_fence *fence, const driver_command *command) {
   CUstream stream = fence->stream->handle;
   if (command->operation == DRIVER_LAUNCH) return launch(fence, &command->launch);
-  if (command->operation == DRIVER_CALL) return command->function(command->context, stream);
+  if (command->operation == DRIVER_CALL) return call(fence->stream, command);
   return cuda_status(transfer(stream, command), "writing or reading a buffer");
 }
 

@@ -118,6 +118,8 @@ typedef struct opencl_event_object *cl_event;
     (cl_command_queue, cl_mem, const void *, size_t, size_t, size_t, OPENCL_ORDER))                          \
   X(void *, clEnqueueMapBuffer,                                                                              \
     (cl_command_queue, cl_mem, cl_uint, cl_ulong, size_t, size_t, OPENCL_ORDER, cl_int *))                   \
+  X(cl_int, clEnqueueBarrierWithWaitList, (cl_command_queue, OPENCL_ORDER))                                  \
+  X(cl_int, clEnqueueMarkerWithWaitList, (cl_command_queue, OPENCL_ORDER))                                   \
   X(cl_int, clGetEventInfo, (cl_event, OPENCL_QUERY))                                                        \
   X(cl_int, clGetEventProfilingInfo, (cl_event, OPENCL_QUERY))                                               \
   X(cl_int, clRetainEvent, (cl_event))                                                                       \

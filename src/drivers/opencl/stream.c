@@ -10,11 +10,12 @@ enum { LOG_BYTES = IR_LOG_WORDS * 8, SAMPLE_BYTES = 16 << 20 };
 typedef struct {
   opencl_device *device;
   cl_command_queue queue;
+  cl_command_queue ordered; // For calls: `queue` if that is in order, else one that the first call makes.
   bool timed;
 } opencl_stream;
 
 typedef struct {
-  const opencl_stream *stream;
+  opencl_stream *stream;
   const driver_command *command;
   cl_event end;
   cl_event first_work, last_work; // On a timed stream.
@@ -48,6 +49,7 @@ weft_status opencl_create_stream(driver_device *base, driver_stream_options opti
   } else {
     stream->queue = opencl.clCreateCommandQueue(device->context, device->id, features, &result);
   }
+  if (!(features & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)) stream->ordered = stream->queue;
   if (result == CL_SUCCESS) *out = (driver_stream *)stream;
   if (result != CL_SUCCESS) free(stream);
   return opencl_status(result, "creating a queue");
@@ -55,6 +57,7 @@ weft_status opencl_create_stream(driver_device *base, driver_stream_options opti
 
 void opencl_release_stream(driver_stream *base) {
   opencl_stream *stream = (opencl_stream *)base;
+  if (stream->ordered && stream->ordered != stream->queue) opencl.clReleaseCommandQueue(stream->ordered);
   opencl.clReleaseCommandQueue(stream->queue);
   free(stream);
 }
@@ -236,6 +239,31 @@ static weft_status launch(opencl_fence *fence, const driver_launch *work) {
   return opencl_status(result, "launching a kernel");
 }
 
+// What the function enqueues lies between a barrier and a marker.
+static weft_status call(opencl_fence *fence) {
+  opencl_stream *stream = fence->stream;
+  cl_int result = CL_SUCCESS;
+  if (!stream->ordered)
+    stream->ordered = opencl.clCreateCommandQueue(stream->device->context, stream->device->id, 0, &result);
+  cl_command_queue queue = stream->ordered;
+  if (result == CL_SUCCESS)
+    result = follow_work(fence, opencl.clEnqueueBarrierWithWaitList(queue, IN_TURN(fence)));
+  weft_status status = opencl_status(result, "queueing work");
+  if (status == WEFT_OK) status = fence->command->function(fence->command->context, queue);
+  if (status == WEFT_OK) {
+    result = follow_work(fence, opencl.clEnqueueMarkerWithWaitList(queue, 0, NULL, &fence->step));
+    status = opencl_status(result == CL_SUCCESS ? opencl.clFlush(queue) : result, "queueing work");
+  }
+  if (status != WEFT_OK && queue) opencl.clFinish(queue);
+  return status;
+}
+
+static weft_status start(opencl_fence *fence) {
+  if (fence->command->operation == DRIVER_LAUNCH) return launch(fence, &fence->command->launch);
+  if (fence->command->operation == DRIVER_CALL) return call(fence);
+  return opencl_status(transfer(fence), "writing or reading a buffer");
+}
+
 static void release_reports(opencl_fence *fence) {
   if (fence->has_slot) gpu_slots_give_back(&fence->stream->device->slots, fence->slot);
   if (fence->log) opencl.clReleaseMemObject(fence->log);
@@ -258,9 +286,7 @@ static weft_status enqueue(opencl_fence *fence, driver_fence *const *after, size
   for (size_t i = 0; i < after_count; i++) waits[i] = ((opencl_fence *)after[i])->end;
   fence->waits = waits;
   fence->wait_count = (cl_uint)after_count;
-  weft_status status = fence->command->operation == DRIVER_LAUNCH
-                           ? launch(fence, &fence->command->launch)
-                           : opencl_status(transfer(fence), "writing or reading a buffer");
+  weft_status status = start(fence);
   free((void *)waits);
   return status == WEFT_OK ? opencl_status(opencl.clFlush(fence->stream->queue), "queueing work") : status;
 }

@@ -64,20 +64,28 @@ weft_status pjrt_status(const pjrt_plugin *plugin, pjrt_error *error) {
   return status;
 }
 
+// XLA makes its CUDA context current, and leaves it so.
+static pjrt_error *invoke(const pjrt_plugin *plugin, pjrt_function *function, void *arguments) {
+  void *context = cuda_keeper_save(&plugin->keeper);
+  pjrt_error *error = function(arguments);
+  cuda_keeper_restore(&plugin->keeper, context);
+  return error;
+}
+
 weft_status pjrt_call(const pjrt_plugin *plugin, size_t slot, size_t *arguments, size_t size) {
   pjrt_function *function = function_at(plugin->api, slot);
   if (!function)
     return fail(WEFT_ERROR_UNSUPPORTED, "the plugin for `%s` lacks function %zu of PJRT's table",
                 plugin->info.platform, slot);
   *arguments = size;
-  return pjrt_status(plugin, function(arguments));
+  return pjrt_status(plugin, invoke(plugin, function, arguments));
 }
 
 bool pjrt_try(const pjrt_plugin *plugin, size_t slot, size_t *arguments, size_t size) {
   pjrt_function *function = function_at(plugin->api, slot);
   if (!function) return false;
   *arguments = size;
-  pjrt_error *error = function(arguments);
+  pjrt_error *error = invoke(plugin, function, arguments);
   if (error) destroy_error(plugin, error);
   return !error;
 }
@@ -209,6 +217,7 @@ static void load(void *context) {
   info->path = arena_format(pool, "%s", info->path);
 
   plugin->api = open_api(pool, path);
+  if (strcmp(info->platform, "cuda") == 0) cuda_keeper_load(&plugin->keeper);
   info->api_major = plugin->api->version.major_version;
   info->api_minor = plugin->api->version.minor_version;
   if (PJRT_CALL(plugin, Plugin_Initialize, &(pjrt_Plugin_Initialize){0}) != WEFT_OK)

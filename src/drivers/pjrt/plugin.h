@@ -3,12 +3,14 @@
 #define WEFT_DRIVERS_PJRT_PLUGIN_H
 
 #include "base/arena.h"
+#include "drivers/cuda/context.h"
 #include "drivers/pjrt/api.h"
 
 // It is never unloaded.
 typedef struct pjrt_plugin {
   weft_plugin_info info;
   const pjrt_api *api;
+  cuda_keeper keeper; // Zeros, unless the platform is CUDA.
   arena pool;
   struct pjrt_plugin *next;
 } pjrt_plugin;

@@ -121,7 +121,7 @@ class Exchange(unittest.TestCase):
     def test_a_refused_array_stays_its_owners(self) -> None:
         matrix = xp.zeros((4, 6), "float32")
         cases = [(matrix[:, ::2], "axis 1 has size 3 and stride 2"), (matrix[:, :3], "not dense"),
-                 (matrix[::-1], "stride -6"), (xp.zeros((2, 3, 4)).transpose(1, 0, 2), "not dense"),
+                 (matrix[::-1], "axis 0 has size 4 and stride"), (xp.zeros((2, 3, 4)).transpose(1, 0, 2), "not dense"),
                  (xp.zeros(2, "float16"), "code 2, bits 16"), (xp.zeros(2, "complex64"), "code 5, bits 64")]
         for form in FORMS:
             for array, message in cases:

@@ -13,6 +13,7 @@
 #' | `weft_error_unsupported` | The device cannot do this, or a limit is passed. |
 #' | `weft_error_memory` | Host or device memory ran out. |
 #' | `weft_error_system` | A driver or the operating system failed. |
+#' | `weft_error_cluster` | A [worker][weft_scaling] has died, lacks this version of weft, or is out of step. |
 #' | `weft_error_internal` | A bug in weft. |
 #'
 #' Where they apply, the field `argument` has the argument's name, and `signature` the kernel's signature.

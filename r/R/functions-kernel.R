@@ -32,7 +32,7 @@
 #' * `.range`: the number of items along each axis.
 #' * `.group`: the size of a group along each axis; axes that are left off have 1. A kernel that uses groups in
 #'   any way needs it.
-#' * `.device`: as for [weft_map()].
+#' * `.device`: one device, as for [weft_map()].
 #'
 #' That gives a named list of the arguments that the kernel writes. An R vector is never changed: its result is a
 #' new vector with the same type and attributes. A [weft_buffer()] is changed in place.

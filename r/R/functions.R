@@ -21,7 +21,9 @@
 #' @param .n The number of items, or their number along each axis.
 #' @param ... Further arguments of `.f`, which are passed whole.
 #' @param .device A [device][weft_device()] or its name. `NULL` is that of the buffers, if there are any, and
-#'   otherwise `weft_device()`.
+#'   otherwise `weft_device()`. A vector or list of devices [shares out the items][weft_scaling] among them.
+#' @param .cluster A cluster from [parallel::makeCluster()] or `mirai::make_cluster()`, whose workers
+#'   [share the items][weft_scaling]. `.device` then names the devices of each worker.
 #' @return `weft_vectorize()` gives a function with the arguments of `f`, and `.device`. It can be saved, and sent to
 #'   parallel workers. It gives a vector, or a buffer if it was given or uses one. Such a buffer has the `dim` of the
 #'   first array among the arguments.
@@ -31,7 +33,8 @@
 #'   of the function's type, not a list.
 #'
 #'   `weft_sum()` gives a value in the shape of one item's.
-#' @seealso [weft_kernel()] for groups, local memory and writing in place.
+#' @seealso [weft_kernel()] for groups, local memory and writing in place; [weft_scaling] for several devices and
+#'   machines.
 #' @export
 #' @examples
 #' huber <- weft_vectorize(function(x, k = 1.345) if (abs(x) < k) x^2 / 2 else k * (abs(x) - k / 2))
@@ -61,22 +64,28 @@ weft_vectorize <- function(f, vectorize.args = NULL, USE.NAMES = TRUE) { # nolin
 
 #' @rdname weft_vectorize
 #' @export
-weft_map <- function(.n, .f, ..., .device = NULL) {
-  frame <- new_host_frame(function_given(.f, ".f", parent.frame()), list(...), extents_given(.n, ".n"))
+weft_map <- function(.n, .f, ..., .device = NULL, .cluster = NULL) {
+  spread <- spread_given(.device, .cluster)
+  frame <- items_frame(function_given(.f, ".f", parent.frame()), list(...), extents_given(.n, ".n"), spread)
   compiled <- compiled_for("map", frame)
   values <- bind_parameters(compiled, frame)
-  collect_items(compiled, values, frame, .device)
+  collect_items(compiled, values, frame, .device, spread = spread)
 }
 
 #' @rdname weft_vectorize
 #' @export
-weft_sum <- function(.n, .f, ..., .device = NULL) {
-  frame <- new_host_frame(function_given(.f, ".f", parent.frame()), list(...), extents_given(.n, ".n"))
+weft_sum <- function(.n, .f, ..., .device = NULL, .cluster = NULL) {
+  spread <- spread_given(.device, .cluster)
+  frame <- items_frame(function_given(.f, ".f", parent.frame()), list(...), extents_given(.n, ".n"), spread)
   compiled <- compiled_for("sum", frame)
   values <- bind_parameters(compiled, frame)
   result <- compiled$result
-  values[[compiled$result_at]] <- numeric(host_value(result$length, frame))
-  total <- launch_compiled(compiled, values, frame$range, device = .device, adds = TRUE)[[compiled$result_at]]
+  if (is.null(spread)) {
+    values[[compiled$result_at]] <- numeric(host_value(result$length, frame))
+    total <- launch_compiled(compiled, values, frame$range, device = .device, adds = TRUE)[[compiled$result_at]]
+  } else {
+    total <- spread_items("sum", compiled, values, frame, spread)
+  }
   if (result$type != "double" && all(abs(total) <= .Machine$integer.max, na.rm = TRUE)) total <- as.integer(total)
   dim(total) <- host_value(result$dim, frame)
   if (!is.null(result$names)) names(total) <- host_value(result$names, frame)
@@ -117,6 +126,10 @@ extents_given <- function(x, argument, least = 0) {
   as.double(x)
 }
 
+items_frame <- function(f, arguments, range, spread) {
+  new_host_frame(f, arguments, range, split_axis = if (!is.null(spread)) longest_axis(range))
+}
+
 is_r_function <- function(f) {
   is.primitive(f) || is_from_r(f)
 }
@@ -124,14 +137,18 @@ is_r_function <- function(f) {
 # ---- Results ----
 
 # Runs the items, and shapes their values as sapply() does.
-collect_items <- function(compiled, values, frame, device, item_names = NULL) {
+collect_items <- function(compiled, values, frame, device, item_names = NULL, spread = NULL) {
   each <- host_value(compiled$result$length, frame)
-  at <- compiled$result_at
-  values[[at]] <- .Call(ffi_blank_vector, compiled$result$type, each * prod(frame$range))
-  # While a list holds the vector, R would copy it at the first change.
-  written <- launch_compiled(compiled, values, frame$range, device = device)
-  result <- written[[at]]
-  written[at] <- values[at] <- list(NULL)
+  if (is.null(spread)) {
+    at <- compiled$result_at
+    values[[at]] <- .Call(ffi_blank_vector, compiled$result$type, each * prod(frame$range))
+    # While a list holds the vector, R would copy it at the first change.
+    written <- launch_compiled(compiled, values, frame$range, device = device)
+    result <- written[[at]]
+    written[at] <- values[at] <- list(NULL)
+  } else {
+    result <- spread_items("map", compiled, values, frame, spread)
+  }
 
   inner <- host_value(compiled$result$names, frame)
   if (each != 1) {

@@ -10,6 +10,9 @@
 #' Later changes to them, or to a [weft_buffer()] among them, have no effect. The result can be saved with
 #' [saveRDS()] and sent to parallel workers, and takes its data along.
 #'
+#' With several devices or a `.cluster`, each gets [its share of the data][weft_scaling] once, and a call sends only
+#' the parameters. An objective on a cluster works only in the session that made it.
+#'
 #' # Derivatives
 #'
 #' Derivatives are exact, and follow the branches and the turns of loops that each observation takes. Comparisons,
@@ -43,18 +46,24 @@
 #'
 #' fit <- nlminb(obj$par, obj$fn, obj$gr, obj$he)
 #' cbind(estimate = fit$par, se = sqrt(diag(solve(obj$he(fit$par)))))
-weft_objective <- function(.n, .f, .par, ..., .device = NULL) {
+weft_objective <- function(.n, .f, .par, ..., .device = NULL, .cluster = NULL) {
+  spread <- spread_given(.device, .cluster)
   f <- function_given(.f, ".f", parent.frame())
   range <- extents_given(.n, ".n")
   start <- start_given(.par)
   check_takes_parameters(f, length(range))
 
   # The translator is shown only the shape of the parameters, so nothing that it writes can rest on their values.
-  frame <- new_host_frame(f, list(replace(start, TRUE, NA_real_), ...), range)
+  frame <- items_frame(f, list(replace(start, TRUE, NA_real_), ...), range, spread)
   compiled <- compiled_for("objective", frame)
   state <- objective_state(compiled, start, range)
   derived_kernel(state, "gradient")
-  state$values <- snapshot(compiled, bind_parameters(compiled, frame), .device)
+  values <- bind_parameters(compiled, frame)
+  if (is.null(spread)) {
+    state$values <- snapshot(compiled, values, .device)
+  } else {
+    spread_objective(state, compiled, values, frame, spread)
+  }
 
   part <- function(name) as.function(c(alist(par = ), call("call_objective", quote(par), name)), state) # nolint
   parts <- list(par = start, fn = part("value"), gr = part("gradient"), he = part("hessian"))
@@ -84,14 +93,15 @@ check_takes_parameters <- function(f, rank) {
 # Users' files hold this environment, and closures in it that name nothing of ours but call_objective(). It has no
 # reference to the user's function or variables. `source` calls functions of <weft/internal/...>, which must
 # therefore keep their names and meanings. A change to a field takes a new version, and a reader for the old one.
-objective_version <- 1L
+# One that is spread has version 2, and the fields of spread_objective() in place of `values`.
+objective_version <- 2L
 
 objective_state <- function(compiled, start, range) {
   roles <- vapply(compiled$parameters, `[[`, "", "role")
   list2env(parent = topenv(), c(
     compiled[c("source", "places", "passings", "labels", "warnings", "result_at", "warnings_at")],
     list(
-      version = objective_version, start = start, range = range, par_at = which(roles == "par"),
+      version = 1L, start = start, range = range, par_at = which(roles == "par"),
       kernels = compiled$kernel$derived, last = NULL
     )
   ))
@@ -103,15 +113,14 @@ snapshot <- function(compiled, values, device) {
   device <- .Call(ffi_entry_device, values, device)
   for (at in seq_along(values)) {
     parameter <- compiled$parameters[[at]]
-    if (parameter$role != "data") next
-    x <- values[[at]]
-    values[[at]] <- if (is_buffer(x)) {
-      copy_with_class(x, device)
-    } else {
-      new_buffer(unclass(x), parameter$dtype, device, policy = if (is.double(x)) "weft" else typeof(x))
-    }
+    if (parameter$role == "data") values[[at]] <- private_copy(values[[at]], parameter$dtype, device)
   }
   c(values, list(NULL, new_buffer(1, "f64", device)))
+}
+
+private_copy <- function(x, dtype, device) {
+  if (is_buffer(x)) return(copy_with_class(x, device))
+  new_buffer(unclass(x), dtype, device, policy = if (dtype == "i32") typeof(x) else "weft")
 }
 
 # ---- Derivatives ----
@@ -167,44 +176,67 @@ point_given <- function(par, start) {
   as.double(par) * 1
 }
 
-# One pass over the data. A `direction` makes it one of the Hessian's kernel, whose further parameters are that and
-# the gradient's change along it. Gives what the kernel wrote, by parameter.
-launch_objective <- function(state, kernel, point, direction = NULL) {
-  values <- state$values
+# One pass over the data, which are the state's own or else in `shares`. A `direction` makes it one of the Hessian's
+# kernel, whose further parameters are that and the gradient's change along it. Gives what the kernel wrote, by
+# parameter.
+launch_objective <- function(state, shares, kernel, point, direction = NULL) {
+  how <- c(state$passings, passings[c("own", "as_it_is")], if (!is.null(direction)) passings[c("as_it_is", "own")])
+  how[state$result_at] <- passings[["own"]]
+  labels <- state$labels[seq_along(how)]
+  if (is.null(shares)) {
+    values <- pass_values(state, state$values, point, direction)
+    return(.Call(ffi_entry_launch, kernel, values, how, labels, launch_extents(state$range), NULL, NULL, TRUE))
+  }
+  for (at in seq_along(shares)) {
+    shares[[at]]$values <- pass_values(state, c(shares[[at]]$values, list(NULL, 1)), point, direction)
+  }
+  add_up(launch_shares(state, shares, kernel, how, labels))
+}
+
+pass_values <- function(state, values, point, direction) {
   values[[state$par_at]] <- point
   values[[state$result_at]] <- numeric(1L)
   values[[length(values) - 1L]] <- numeric(length(point))
   if (length(state$warnings_at)) values[[state$warnings_at]] <- integer(length(state$warnings))
-  how <- c(state$passings, passings[c("own", "as_it_is")])
-  how[state$result_at] <- passings[["own"]]
-  if (!is.null(direction)) {
-    values <- c(values, list(direction, numeric(length(point))))
-    how <- c(how, passings[c("as_it_is", "own")])
+  if (is.null(direction)) values else c(values, list(direction, numeric(length(point))))
+}
+
+# A list of sums over the observations in this process. `part` is "gradient", which has the value too, or "hessian".
+objective_sums <- function(state, shares, point, part) {
+  kernel <- derived_kernel(state, part)
+  if (part == "gradient") {
+    written <- launch_objective(state, shares, kernel, point)
+    warned <- if (length(state$warnings_at)) written[[state$warnings_at]]
+    return(list(value = written[[state$result_at]], gradient = written[[length(written) - 1L]], warned = warned))
   }
-  labels <- state$labels[seq_along(values)]
-  .Call(ffi_entry_launch, kernel, values, how, labels, launch_extents(state$range), NULL, NULL, TRUE)
+  count <- length(point)
+  hessian <- matrix(0, count, count)
+  for (k in seq_len(count)) {
+    written <- launch_objective(state, shares, kernel, point, replace(numeric(count), k, 1))
+    later <- k:count
+    hessian[later, k] <- hessian[k, later] <- written[[length(written)]][later]
+  }
+  list(hessian = hessian)
+}
+
+all_sums <- function(state, point, part) {
+  if (state$version == 1L) objective_sums(state, NULL, point, part) else spread_sums(state, point, part)
 }
 
 # A value that is NaN has no slope, though log() of a negative number, say, has a formula for one.
 evaluate_objective <- function(state, point) {
-  written <- launch_objective(state, state$kernels$gradient, point)
-  value <- written[[state$result_at]]
-  gradient <- written[[length(written) - 1L]]
-  if (is.na(value)) gradient[] <- value
+  sums <- all_sums(state, point, "gradient")
+  gradient <- sums$gradient
+  if (is.na(sums$value)) gradient[] <- sums$value
   attributes(gradient) <- attributes(state$start)
-  warnings <- if (length(state$warnings_at)) state$warnings[written[[state$warnings_at]] != 0L]
-  list(point = point, value = value, gradient = gradient, warnings = warnings)
+  list(point = point, value = sums$value, gradient = gradient, warnings = state$warnings[sums$warned != 0L])
 }
 
 objective_hessian <- function(state, found) {
-  kernel <- derived_kernel(state, "hessian")
+  derived_kernel(state, "hessian") # It is refused at any point, and before a worker is asked.
   count <- length(found$point)
   hessian <- matrix(found$value, count, count)
-  for (k in seq_len(if (is.na(found$value)) 0L else count)) {
-    written <- launch_objective(state, kernel, found$point, replace(numeric(count), k, 1))
-    later <- k:count
-    hessian[later, k] <- hessian[k, later] <- written[[length(written)]][later]
-  }
+  if (!is.na(found$value)) hessian <- all_sums(state, found$point, "hessian")$hessian
   if (!is.null(names(state$start))) dimnames(hessian) <- rep(list(names(state$start)), 2L)
   hessian
 }
@@ -228,7 +260,7 @@ counted <- function(n, noun) paste0(format(n, big.mark = ",", scientific = FALSE
 #' @export
 print.weft_objective <- function(x, ...) {
   state <- environment(x$fn)
-  device <- describe_buffer(state$values[[length(state$values)]])$device
+  device <- if (state$version == 1L) describe_buffer(state$values[[length(state$values)]])$device else spread_text(state)
   writeLines(c(
     sprintf(
       "<weft_objective of %s and %s on %s>", counted(length(state$start), "parameter"),

@@ -6,7 +6,8 @@
 #   places           For the last two kinds, the R expression that each line of the source comes from, or "".
 #   steps            The inputs and assumptions, for read_inputs().
 #   parameters       The kernel's, in order. Each has a `role`: "data" and "value" (with `host` and `dtype`),
-#                    "result" (with `dtype`), "warnings", "seed" or an objective's "par".
+#                    "result" (with `dtype`), "warnings", "seed", an objective's "par", or a share's "first" and
+#                    "count". For `rows`, see translate-shares.R.
 #   result           Its `type`, and host expressions for the `length`, `names` and `dim` of one item's result.
 #   warnings         The message for each of the flags.
 #   can_fail, draws  Whether it may raise a fault, and whether it needs a seed.
@@ -68,12 +69,17 @@ item_index <- function(cx, axis) {
   index
 }
 
-# C code for the item's place among all, as a long.
-item_number <- function(cx) {
-  axes <- seq_len(min(cx$rank, 3L)) - 1L
-  code <- sprintf("(long)get_global_id(%d)", max(axes))
-  for (axis in rev(axes)[-1L]) {
-    code <- sprintf("((long)get_global_id(%d) + %s * %s)", axis, code, range_extent(cx, axis + 1L)$code)
+# C code for the item's place among all, or among those of its share, as a long.
+item_number <- function(cx, share = NULL) {
+  code <- NULL
+  for (axis in rev(seq_len(min(cx$rank, 3L)))) {
+    is_split <- identical(axis, share$axis)
+    id <- sprintf("(long)get_global_id(%d)", axis - 1L)
+    if (is_split) id <- sprintf("(%s - %s)", id, share$first$code)
+    if (!is.null(code)) {
+      id <- sprintf("(%s + %s * %s)", id, code, if (is_split) share$count$code else range_extent(cx, axis)$code)
+    }
+    code <- id
   }
   code
 }
@@ -94,6 +100,7 @@ entry_arguments <- function(cx, fun) {
   if (cx$kind == "kernel" && fun$kind == "closure") label_arguments(cx, fun, arguments)
   if (cx$kind %in% c("vectorize", "kernel")) return(arguments)
   check_takes_axes(cx, fun)
+  begin_share(cx)
   c(lapply(seq_len(cx$rank), item_index, cx = cx), arguments)
 }
 
@@ -155,7 +162,7 @@ deliver_result <- function(cx, value) {
       uses_header(cx, "weft/reduce.h")
       emit(cx, "accumulate(&", result$name, "[", k$code, "], ", as_type(cx, element, "double")$code, ");")
     } else {
-      emit(cx, result$name, "[", item_number(cx), " * ", length$code, " + ", k$code, "] = ", element$code, ";")
+      emit(cx, result$name, "[", item_number(cx, cx$share), " * ", length$code, " + ", k$code, "] = ", element$code, ";")
     }
   })
   dim <- lapply(value$dim, `[[`, "host")
@@ -171,6 +178,8 @@ names_in_code <- function(lines) {
 parameter_declaration <- function(parameter) {
   type <- dtype_table[[c(parameter$dtype, "i32")[1L]]][2L]
   switch(parameter$role,
+    first = ,
+    count = ,
     value = paste("const", type, parameter$name),
     seed = paste("const ulong", parameter$name),
     sprintf("global %s%s *%s", if (isFALSE(parameter$written)) "const " else "", type, parameter$name)
@@ -202,7 +211,7 @@ assemble_kernel <- function(cx, result) {
     }
     body <- c(body, sprintf("if (warned%d) atomic_or(&%s[%d], 1);", warns, flags, seq_along(warns) - 1L))
   }
-  used <- c(used, names_in_code(c(start, if (length(warns)) flags)))
+  used <- c(used, names_in_code(c(start, if (length(warns)) flags)), define_row_reads(cx, used))
   is_needed <- function(parameter) {
     parameter$name %in% used || parameter$role %in% c("result", "par") || isTRUE(parameter$written)
   }

@@ -294,6 +294,7 @@ join_positions <- function(cx, positions, dim) {
   for (axis in rev(seq_along(positions))[-1L]) {
     position <- position_arithmetic(cx, "+", positions[[axis]], position_arithmetic(cx, "*", position, dim[[axis]]))
   }
+  if (!is.null(cx$share)) position$joined <- list(code = position$code, positions = positions, dim = dim)
   position
 }
 

@@ -5,11 +5,12 @@
 #   f, arguments   What translate_entry() was given.
 #   range, group   The launch's extents, as doubles.
 #   whole          The positions of the arguments that weft_vectorize() does not go through.
+#   split_axis     The axis of the launch that is cut into shares, or NULL.
 #   input1, ...    The inputs, each set from its own host expression, in order.
 # The source depends on inputs only through assumptions: host expressions, each with the value that it had.
 
-new_host_frame <- function(f, arguments, range, group = NULL, whole = NULL) {
-  list(f, arguments, range, group, whole) # Forces them. This call's own frame is the cheapest to make.
+new_host_frame <- function(f, arguments, range, group = NULL, whole = NULL, split_axis = NULL) {
+  list(f, arguments, range, group, whole, split_axis) # Forces them. This call's own frame is the cheapest to make.
   environment()
 }
 

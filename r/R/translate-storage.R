@@ -35,7 +35,8 @@ load_element <- function(cx, storage, k) {
   if (isTRUE(storage$shared)) cx$draws <- cx$draws + 1L
   while (!is.null(storage$stand_in)) storage <- storage$stand_in
   maybe_na <- is.null(storage$dtype) || storage$dtype %in% c("f64", "f32", "i32")
-  code <- sprintf("%s[%s]", storage$name, k$code)
+  code <- row_read(cx, storage, k)
+  if (is.null(code)) code <- sprintf("%s[%s]", storage$name, k$code)
   if (identical(storage$dtype, "f32")) {
     name <- new_name(cx)
     emit(cx, "const float ", name, " = ", code, ";")

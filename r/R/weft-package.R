@@ -30,8 +30,12 @@ default_cache_folder <- function() {
   if (is_under_check()) file.path(tempdir(), "weft") else path.expand(tools::R_user_dir("weft", "cache"))
 }
 
+# 0 is one for each processor.
+default_threads <- function() if (is_under_check()) 2L else 0L
+
 .onLoad <- function(libname, pkgname) {
-  .Call(ffi_configure, default_cache_folder(), if (is_under_check()) 2L else 0L)
+  .Call(ffi_configure, default_cache_folder())
+  .Call(ffi_set_threads, default_threads())
   .Call(ffi_set_lapack, La_library(), extSoftVersion()[["BLAS"]])
   Sys.setenv(TF_CPP_MIN_LOG_LEVEL = variable_or("TF_CPP_MIN_LOG_LEVEL", "1"))
   register_safetensors()

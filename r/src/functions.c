@@ -132,16 +132,26 @@ static void settle_launch(const entry_call *call, weft_status status) {
   settle(status);
 }
 
-static SEXP perform(void *context) {
-  entry_call *call = context;
+static SEXP pass_all(entry_call *call) {
   size_t count = call->info->parameter_count;
   SEXP written = PROTECT(Rf_allocVector(VECSXP, (R_xlen_t)count));
   for (size_t index = 0; index < count; index++) call->args[index] = pass(call, index, written);
-  settle_launch(call, (call->must_wait ? launch_and_wait : weft_launch)(call->kernel, call->device,
-                                                                        &call->range, call->args, count));
-  for (size_t index = 0; index < count && !device_is_host(call->device); index++)
+  UNPROTECT(1);
+  return written;
+}
+
+static void read_written(const entry_call *call, SEXP written) {
+  for (size_t index = 0; index < call->info->parameter_count && !device_is_host(call->device); index++)
     if (call->temporaries[index] && call->passings[index] != PASS_AS_IT_IS)
       read_vector(call->temporaries[index], VECTOR_ELT(written, (R_xlen_t)index));
+}
+
+static SEXP perform(void *context) {
+  entry_call *call = context;
+  SEXP written = PROTECT(pass_all(call));
+  settle_launch(call, (call->must_wait ? launch_and_wait : weft_launch)(
+                          call->kernel, call->device, &call->range, call->args, call->info->parameter_count));
+  read_written(call, written);
   UNPROTECT(1);
   return written;
 }
@@ -196,4 +206,70 @@ SEXP ffi_entry_launch(SEXP kernel, SEXP values, SEXP passings, SEXP labels, SEXP
   call.args = args;
   call.temporaries = memset(temporaries, 0, sizeof temporaries);
   return R_ExecWithCleanup(perform, &call, release_temporaries, &call);
+}
+
+// ---- One launch on each of several devices ----
+
+typedef struct {
+  entry_call *calls;
+  weft_event **done;
+  int count;
+} joint_call;
+
+// All start before any is waited for. None is left running, since they may use R's memory: an interrupt holds
+// until it is settled, and so cancels each in turn. The first's failure is the last to set the message.
+static weft_status run_together(const joint_call *joint) {
+  weft_status status = WEFT_OK;
+  int started = 0;
+  while (started < joint->count) {
+    const entry_call *call = &joint->calls[started];
+    status = weft_enqueue(NULL, call->kernel, &call->range, call->args, call->info->parameter_count, NULL,
+                          &joint->done[started]);
+    if (status != WEFT_OK) break;
+    started++;
+  }
+  while (started--) {
+    weft_status outcome = weft_event_wait(joint->done[started]);
+    if (outcome != WEFT_OK) status = outcome;
+    weft_event_release(joint->done[started]);
+  }
+  return status;
+}
+
+static SEXP perform_together(void *context) {
+  const joint_call *joint = context;
+  SEXP written = PROTECT(Rf_allocVector(VECSXP, joint->count));
+  for (int at = 0; at < joint->count; at++) SET_VECTOR_ELT(written, at, pass_all(&joint->calls[at]));
+  settle_launch(joint->calls, run_together(joint));
+  for (int at = 0; at < joint->count; at++) read_written(&joint->calls[at], VECTOR_ELT(written, at));
+  UNPROTECT(1);
+  return written;
+}
+
+static void release_together(void *context) {
+  const joint_call *joint = context;
+  for (int at = 0; at < joint->count; at++) release_temporaries(&joint->calls[at]);
+}
+
+// As ffi_entry_launch(), for a kernel with a result. Each of `launches` is list(values, range, offset,
+// device).
+SEXP ffi_entry_launch_together(SEXP kernel, SEXP launches, SEXP passings, SEXP labels) {
+  joint_call joint = {.count = Rf_length(launches)};
+  joint.calls = (entry_call *)S_alloc(joint.count, sizeof(entry_call));
+  joint.done = (weft_event **)S_alloc(joint.count, sizeof(weft_event *));
+  for (int at = 0; at < joint.count; at++) {
+    SEXP launch = VECTOR_ELT(launches, at);
+    entry_call *call = &joint.calls[at];
+    call->kernel = handle_get(kernel, HANDLE_KERNEL, (subject){0});
+    call->info = weft_kernel_describe(call->kernel);
+    call->values = VECTOR_ELT(launch, 0);
+    call->labels = labels;
+    call->passings = INTEGER(passings);
+    call->range.rank = read_axis_sizes(VECTOR_ELT(launch, 1), 3, 0, call->range.size);
+    read_axis_sizes(VECTOR_ELT(launch, 2), 3, 0, call->range.offset);
+    call->device = device_for(call->values, VECTOR_ELT(launch, 3));
+    call->args = (weft_arg *)S_alloc((long)call->info->parameter_count, sizeof(weft_arg));
+    call->temporaries = (weft_buffer **)S_alloc((long)call->info->parameter_count, sizeof(weft_buffer *));
+  }
+  return R_ExecWithCleanup(perform_together, &joint, release_together, &joint);
 }

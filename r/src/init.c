@@ -6,9 +6,13 @@
 #include <dlfcn.h>
 
 // The environment variables WEFT_CC, WEFT_CACHE_DIR and WEFT_THREADS outrank these.
-SEXP ffi_configure(SEXP cache_dir, SEXP threads) {
+SEXP ffi_configure(SEXP cache_dir) {
   settle(weft_set_compiler(WEFT_R_COMPILER));
   settle(weft_set_cache_dir(Rf_translateChar(Rf_asChar(cache_dir))));
+  return R_NilValue;
+}
+
+SEXP ffi_set_threads(SEXP threads) {
   settle(weft_set_threads(Rf_asInteger(threads)));
   return R_NilValue;
 }

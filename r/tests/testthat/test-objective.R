@@ -174,7 +174,7 @@ test_that("an objective can be saved, with its data and without its scope", {
   expect_identical(restored, list(obj$fn(1:2), obj$gr(1:2), obj$he(1:2)))
 
   newer <- unserialize(bytes)
-  environment(newer$fn)$version <- 2L
+  environment(newer$fn)$version <- 3L
   expect_error(newer$gr(1:2), "newer version", class = "weft_error_unsupported")
 })
 

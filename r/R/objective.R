@@ -260,7 +260,7 @@ counted <- function(n, noun) paste0(format(n, big.mark = ",", scientific = FALSE
 #' @export
 print.weft_objective <- function(x, ...) {
   state <- environment(x$fn)
-  device <- if (state$version == 1L) describe_buffer(state$values[[length(state$values)]])$device else spread_text(state)
+  device <- if (state$version > 1L) spread_text(state) else describe_buffer(rev(state$values)[[1L]])$device
   writeLines(c(
     sprintf(
       "<weft_objective of %s and %s on %s>", counted(length(state$start), "parameter"),

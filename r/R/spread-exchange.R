@@ -85,6 +85,6 @@ check_version <- function(reply, version) {
 # A fault is the function's, and reads as it does on one device.
 stop_for_worker <- function(reply) {
   failure <- reply$failure
-  text <- if (failure$kind == "fault") failure$message else sprintf("On the %s: %s", worker_name(reply), failure$message)
-  stop_weft(text, failure$kind, failure$argument)
+  place <- if (failure$kind != "fault") sprintf("On the %s: ", worker_name(reply))
+  stop_weft(paste0(place, failure$message), failure$kind, failure$argument)
 }

@@ -162,7 +162,8 @@ deliver_result <- function(cx, value) {
       uses_header(cx, "weft/reduce.h")
       emit(cx, "accumulate(&", result$name, "[", k$code, "], ", as_type(cx, element, "double")$code, ");")
     } else {
-      emit(cx, result$name, "[", item_number(cx, cx$share), " * ", length$code, " + ", k$code, "] = ", element$code, ";")
+      item <- item_number(cx, cx$share)
+      emit(cx, result$name, "[", item, " * ", length$code, " + ", k$code, "] = ", element$code, ";")
     }
   })
   dim <- lapply(value$dim, `[[`, "host")

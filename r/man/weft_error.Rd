@@ -18,6 +18,7 @@ Every error of weft has the class \code{weft_error}, and one of the classes belo
    \code{weft_error_unsupported} \tab The device cannot do this, or a limit is passed. \cr
    \code{weft_error_memory} \tab Host or device memory ran out. \cr
    \code{weft_error_system} \tab A driver or the operating system failed. \cr
+   \code{weft_error_cluster} \tab A \link[=weft_scaling]{worker} has died, lacks this version of weft, or is out of step. \cr
    \code{weft_error_internal} \tab A bug in weft. \cr
 }
 

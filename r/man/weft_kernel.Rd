@@ -15,7 +15,7 @@ A function with the arguments of \code{f}, and these:
 \item \code{.range}: the number of items along each axis.
 \item \code{.group}: the size of a group along each axis; axes that are left off have 1. A kernel that uses groups in
 any way needs it.
-\item \code{.device}: as for \code{\link[=weft_map]{weft_map()}}.
+\item \code{.device}: one device, as for \code{\link[=weft_map]{weft_map()}}.
 }
 
 That gives a named list of the arguments that the kernel writes. An R vector is never changed: its result is a

@@ -4,7 +4,7 @@
 \alias{weft_objective}
 \title{Likelihoods for optim(), with exact derivatives}
 \usage{
-weft_objective(.n, .f, .par, ..., .device = NULL)
+weft_objective(.n, .f, .par, ..., .device = NULL, .cluster = NULL)
 }
 \arguments{
 \item{.n}{The number of observations, or their number along each axis.}
@@ -18,7 +18,10 @@ dimensions, even if an optimiser drops them.}
 \item{...}{Further arguments of \code{.f}, which are passed whole.}
 
 \item{.device}{A \link[=weft_device]{device} or its name. \code{NULL} is that of the buffers, if there are any, and
-otherwise \code{weft_device()}.}
+otherwise \code{weft_device()}. A vector or list of devices \link[=weft_scaling]{shares out the items} among them.}
+
+\item{.cluster}{A cluster from \code{\link[parallel:makeCluster]{parallel::makeCluster()}} or \code{mirai::make_cluster()}, whose workers
+\link[=weft_scaling]{share the items}. \code{.device} then names the devices of each worker.}
 }
 \value{
 A list of class \code{weft_objective}:
@@ -38,6 +41,9 @@ ready for \code{\link[=optim]{optim()}}, \code{\link[=nlminb]{nlminb()}} and sam
 The arguments in \code{...}, and all that the function uses from its enclosing scope, are copied to the device once.
 Later changes to them, or to a \code{\link[=weft_buffer]{weft_buffer()}} among them, have no effect. The result can be saved with
 \code{\link[=saveRDS]{saveRDS()}} and sent to parallel workers, and takes its data along.
+
+With several devices or a \code{.cluster}, each gets \link[=weft_scaling]{its share of the data} once, and a call sends only
+the parameters. An objective on a cluster works only in the session that made it.
 }
 
 \section{Derivatives}{

@@ -8,9 +8,9 @@
 \usage{
 weft_vectorize(f, vectorize.args = NULL, USE.NAMES = TRUE)
 
-weft_map(.n, .f, ..., .device = NULL)
+weft_map(.n, .f, ..., .device = NULL, .cluster = NULL)
 
-weft_sum(.n, .f, ..., .device = NULL)
+weft_sum(.n, .f, ..., .device = NULL, .cluster = NULL)
 }
 \arguments{
 \item{f, .f}{A function, or its name.}
@@ -25,7 +25,10 @@ passed whole, as \code{...}, lists, functions and single strings always are.}
 \item{...}{Further arguments of \code{.f}, which are passed whole.}
 
 \item{.device}{A \link[=weft_device]{device} or its name. \code{NULL} is that of the buffers, if there are any, and
-otherwise \code{weft_device()}.}
+otherwise \code{weft_device()}. A vector or list of devices \link[=weft_scaling]{shares out the items} among them.}
+
+\item{.cluster}{A cluster from \code{\link[parallel:makeCluster]{parallel::makeCluster()}} or \code{mirai::make_cluster()}, whose workers
+\link[=weft_scaling]{share the items}. \code{.device} then names the devices of each worker.}
 }
 \value{
 \code{weft_vectorize()} gives a function with the arguments of \code{f}, and \code{.device}. It can be saved, and sent to
@@ -70,5 +73,6 @@ one_car <- function(i, a, b) dnorm(cars$dist[i], a + b * cars$speed[i], 15, log 
 weft_sum(nrow(cars), one_car, a = -17.6, b = 3.9)
 }
 \seealso{
-\code{\link[=weft_kernel]{weft_kernel()}} for groups, local memory and writing in place.
+\code{\link[=weft_kernel]{weft_kernel()}} for groups, local memory and writing in place; \link{weft_scaling} for several devices and
+machines.
 }

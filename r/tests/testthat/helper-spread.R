@@ -28,7 +28,8 @@ expect_conditions_like_one_device <- function(...) {
     weft_sum(10, function(i) x[i + 1], ...), "^In `x\\[i \\+ 1\\]`: the index 11 is out of bounds.\n.* at item 10.$",
     class = "weft_error_fault"
   )
-  expect_identical(capture_warnings(weft_map(10, function(i) sqrt(x[i] - 2), ...)), "In `sqrt(x[i] - 2)`: NaNs produced")
+  warnings <- capture_warnings(weft_map(10, function(i) sqrt(x[i] - 2), ...))
+  expect_identical(warnings, "In `sqrt(x[i] - 2)`: NaNs produced")
 }
 
 # Least squares, whose derivatives are known.

@@ -172,7 +172,7 @@ test_that("workers use the devices that are named, and share their host's proces
   if (is_wide_run) expect_objective_like_r(.cluster = cluster, .device = test_devices)
 
   total <- function() weft_sum(4, function(i) i, .cluster = cluster)
-  on_workers(cluster[2], quote(assign("spec", c(name = "weft", version = "0.0.1"), asNamespace("weft")$.__NAMESPACE__.)))
+  on_workers(cluster[2], quote(setNamespaceInfo("weft", "spec", c(name = "weft", version = "0.0.1"))))
   expect_error(total(), "has weft 0.0.1. Install version", class = "weft_error_cluster")
   skip_if(dir.exists(file.path(.Library, "weft")), "weft is in R's own library, where it cannot be hidden")
   on_workers(cluster[2], quote({

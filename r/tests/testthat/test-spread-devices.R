@@ -81,10 +81,11 @@ test_that("buffers are cut or copied from any device, and an objective keeps the
 
 test_that("a slow device gets few items, and like devices get equal shares", {
   f <- function(i, p) p * i
-  counts <- function(device) vapply(environment(weft_objective(6400, f, 1, .device = device)$fn)$shares, `[[`, 0, "count")
+  objective <- function(device) weft_objective(6400, f, 1, .device = device)
+  counts <- function(device) vapply(environment(objective(device)$fn)$shares, `[[`, 0, "count")
   expect_identical(counts(list("check", weft_device("check"))), c(3200, 3200))
   expect_identical(counts(c(check = 3, cpu = 0, check = 1)), c(4800, 1600))
-  expect_output(print(weft_objective(8, f, 1, .device = c(check = 3, check = 1))), "check (75%), check (25%)", fixed = TRUE)
+  expect_output(print(objective(c(check = 3, check = 1))), "check (75%), check (25%)", fixed = TRUE)
 
   # The trials run, but the clock is made up.
   real_trial <- trial_seconds

@@ -158,8 +158,8 @@ static void save(const band *it, const double *values, size_t first_row, const c
   MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
   MPI_File_open(MPI_COMM_WORLD, path, MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
   MPI_File_set_size(file, 0);
-  MPI_File_write_at_all(file, (MPI_Offset)(first_row * it->columns * sizeof *values), values, (int)it->rows,
-                        row, MPI_STATUS_IGNORE);
+  size_t offset = first_row * it->columns * sizeof *values;
+  MPI_File_write_at_all(file, (MPI_Offset)offset, values, (int)it->rows, row, MPI_STATUS_IGNORE);
   MPI_File_close(&file);
   MPI_Type_free(&row);
 }

@@ -643,7 +643,7 @@ typedef struct {
   int rank;
   const int64_t *shape;
   unsigned flags;  // WEFT_COLUMN_MAJOR or 0: the order that needs no copy, or that a result has.
-  bool is_donated; // Of an input: a run uses it up, unless it is kept or read-only.
+  bool is_donated; // Of an input: a run uses it up, unless it is kept, read-only or exported.
 } weft_tensor_info;
 
 typedef struct {

@@ -5,6 +5,7 @@ Usage: exchange.py numpy|cupy
 
 import gc
 import importlib
+import itertools
 import sys
 import unittest
 import weakref
@@ -61,13 +62,14 @@ def sample(dtype: str, shape: tuple[int, ...]) -> Any:
 
 class Exchange(unittest.TestCase):
     def test_every_dtype_shape_and_order(self) -> None:
-        for form, dtype, shape, order in [(f, d, s, o) for f in FORMS for d in DTYPES for s in SHAPES for o in "CF"]:
+        for form, dtype, shape, order in itertools.product(FORMS, DTYPES, SHAPES, "CF"):
             with self.subTest(form=form, dtype=dtype, shape=shape, order=order):
                 values = sample(dtype, shape)
                 array = xp.array(values, order=order)
                 buffer = take(array, form)
                 flags = 0 if array.flags.c_contiguous else weft.COLUMN_MAJOR
-                self.assertEqual((buffer.device, buffer.dtype, buffer.shape, buffer.flags), (DEVICE, dtype, shape, flags))
+                self.assertEqual((buffer.device, buffer.flags), (DEVICE, flags))
+                self.assertEqual((buffer.dtype, buffer.shape), (dtype, shape))
                 self.assertEqual(buffer.read(), values.tobytes(order))
                 if values.size:
                     self.assertEqual(address(give(buffer, form)), address(array))
@@ -148,7 +150,11 @@ class Exchange(unittest.TestCase):
             self.assertEqual(sums.tolist(), expected[start : start + 400].reshape(100, 4).sum(1).tolist())
 
     def test_overlapping_slices(self) -> None:
-        kernel = weft.Kernel("kernel void k(global int *a, global const int *b) { int x = b[0]; a[1] = 5; a[0] = x + b[0]; }")
+        kernel = weft.Kernel("""kernel void k(global int *a, global const int *b) {
+          int before = b[0];
+          a[1] = 5;
+          a[0] = before + b[0];
+        }""")
         array = xp.array([0, 1, 2], "int32")
         kernel.launch(1, take(array), take(array[1:]))
         weft.sync(DEVICE)

@@ -32,8 +32,8 @@ stand_in() {
 unset CI PJRT_TEST PJRT_PLUGIN_PATH_CPU PJRT_PLUGIN_PATH_CUDA
 
 [ -d "$build/arm-libraries" ] || unpack_libraries
-cmake -S . -B build/arm -G Ninja -DCMAKE_TOOLCHAIN_FILE=tests/arm/toolchain.cmake -DWEFT_TESTS=ON \
-  -DWEFT_WERROR=ON -DCMAKE_C_FLAGS_RELEASE=-O2 >/dev/null
+cmake -S . -B build/arm -G Ninja -DCMAKE_TOOLCHAIN_FILE=tests/arm/toolchain.cmake --no-warn-unused-cli \
+  -DWEFT_TESTS=ON -DWEFT_WERROR=ON -DCMAKE_C_FLAGS_RELEASE=-O2 >/dev/null
 cmake --build build/arm --parallel "$jobs" >build/arm/build.log || { cat build/arm/build.log && exit 1; }
 
 if [ ! -d build/arm/compilers ]; then

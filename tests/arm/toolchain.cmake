@@ -14,5 +14,6 @@ set(ENV{PKG_CONFIG_SYSROOT_DIR} ${libraries})
 # qemu's default processor has pointer authentication, which is slow to imitate.
 find_program(QEMU qemu-aarch64 REQUIRED)
 set(folder ${libraries}/usr/lib/aarch64-linux-gnu)
+set(search_path /usr/aarch64-linux-gnu/lib:${folder}:${folder}/lapack:${folder}/blas)
 set(CMAKE_CROSSCOMPILING_EMULATOR ${QEMU} -cpu neoverse-n1 -L /usr/aarch64-linux-gnu
-                                  -E LD_LIBRARY_PATH=/usr/aarch64-linux-gnu/lib:${folder}:${folder}/lapack:${folder}/blas)
+                                  -E LD_LIBRARY_PATH=${search_path} -E WEFT_TEST_QEMU=1)

@@ -4,10 +4,17 @@
 
 #include <dirent.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { PATIENCE_SECONDS = 120 };
+
+void child_needs_threads(void) {
+  if (!getenv("WEFT_TEST_QEMU")) return;
+  print_message("qemu crashes when the forked child of a process with threads starts one.\n");
+  skip();
+}
 
 pid_t child_start(bool (*work)(void *context), void *context) {
   assert_int_equal(fflush(NULL), 0);

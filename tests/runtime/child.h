@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+// Skips the test where a forked child cannot start threads.
+void child_needs_threads(void);
 // Forks, and has the child call `work`, which must not use assertions.
 pid_t child_start(bool (*work)(void *context), void *context);
 // Fails the test unless that returned true.

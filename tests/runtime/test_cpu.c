@@ -127,6 +127,7 @@ static bool triangle_runs(void *unused) {
 
 static void processes_race_to_fill_the_cache(void **state) {
   (void)state;
+  child_needs_threads();
   const char *cache = test_folder();
   test_variable("WEFT_CACHE_DIR", cache);
   pid_t children[3];
@@ -154,6 +155,7 @@ static bool uses_one_processor(void *unused) {
 
 static void threads_follow_the_settings(void **state) {
   (void)state;
+  child_needs_threads();
   test_variable("WEFT_THREADS", NULL);
   child_finish(child_start(uses_one_processor, NULL));
   ASSERT_OK(weft_set_threads(3));
@@ -188,6 +190,7 @@ static bool inherits(void *context) {
 }
 
 static void a_forked_child_goes_on(void **state) {
+  child_needs_threads();
   weft_device *opencl = NULL;
   inheritance it = {buffer_of(*state, WEFT_I32, 20 * ITEMS, NULL), BUFFER(*state, int32_t, 0), NULL};
   if (weft_device_open("opencl", &opencl) == WEFT_OK) it.on_gpu = BUFFER(opencl, int32_t, 0);
@@ -214,6 +217,7 @@ static bool exits_during_an_endless_kernel(void *kernel) {
 
 static void exit_does_not_wait_for_kernels(void **state) {
   (void)state;
+  child_needs_threads();
   child_finish(
       child_start(exits_during_an_endless_kernel,
                   kernel_of("kernel void k(global uint *x) { while (x[0] != 1) x[0] += 2; }", NULL)));

@@ -378,6 +378,7 @@ static bool is_refused(void *context) {
 
 static void a_forked_child_starts_its_own_threads_and_has_no_gpu(void **state) {
   (void)state;
+  child_needs_threads();
   skip_under_tsan("lets no child of a threaded process start threads");
   errand it = {.data = noise(LARGE, 11), .back = test_memory(LARGE, 1)};
   it.buffer = buffer_of(seasoned("mock:1"), WEFT_U8, LARGE, it.back);

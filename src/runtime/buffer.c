@@ -140,7 +140,12 @@ static weft_status check_wrapping(const weft_buffer_info *info, const void *memo
                 info->device->name);
   if (!info->bytes) return WEFT_OK;
   if (!memory) return fail(WEFT_ERROR_ARGUMENT, "the memory to wrap is NULL");
-  if (!is_on_host && !device->driver->owns_address(device->state, (uintptr_t)memory, info->bytes))
+  bool is_reached = is_on_host;
+  weft_status status =
+      is_on_host ? WEFT_OK
+                 : device->driver->owns_address(device->state, (uintptr_t)memory, info->bytes, &is_reached);
+  if (status != WEFT_OK) return status;
+  if (!is_reached)
     return fail(
         WEFT_ERROR_UNSUPPORTED,
         "the memory to wrap is not %zu bytes of `%s`; if it is the host's, wrap it on `cpu`, and copy",

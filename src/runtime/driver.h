@@ -152,7 +152,7 @@ typedef struct {
 
   // Optional, these three together, for a driver whose handles are addresses that other libraries share.
   // Whether these bytes are the device's own memory.
-  bool (*owns_address)(driver_device *device, uint64_t address, size_t size);
+  weft_status (*owns_address)(driver_device *device, uint64_t address, size_t size, bool *out);
   // Inside a DRIVER_CALL: makes its stream wait for what another library's stream has now.
   weft_status (*follow_stream)(void *stream, void *foreign);
   // Waits for all that any library has given the device.

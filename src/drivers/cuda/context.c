@@ -30,27 +30,28 @@ void cuda_keeper_restore(const cuda_keeper *keeper, void *context) {
 }
 
 // For an address that CUDA does not know, the attributes are zeros.
-static bool is_own_byte(const cuda_device *device, CUdeviceptr address) {
+static CUresult owns_byte(const cuda_device *device, CUdeviceptr address, bool *out) {
   CUpointer_attribute which[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
                                  CU_POINTER_ATTRIBUTE_IS_MANAGED, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
   unsigned type = 0, is_managed = 0;
   CUdeviceptr seen_at = 0;
   int ordinal = 0;
   CUdevice owner = 0;
-  if (cuda.cuPointerGetAttributes(COUNT_OF(which), which, (void *[]){&type, &seen_at, &is_managed, &ordinal},
-                                  address) != CUDA_SUCCESS ||
-      seen_at != address)
-    return false;
-  return is_managed || (type == CU_MEMORYTYPE_DEVICE && cuda.cuDeviceGet(&owner, ordinal) == CUDA_SUCCESS &&
-                        owner == device->id);
+  CUresult result = cuda.cuPointerGetAttributes(COUNT_OF(which), which,
+                                                (void *[]){&type, &seen_at, &is_managed, &ordinal}, address);
+  bool is_on_a_gpu = type == CU_MEMORYTYPE_DEVICE;
+  if (result == CUDA_SUCCESS && is_on_a_gpu && !is_managed) result = cuda.cuDeviceGet(&owner, ordinal);
+  *out = seen_at == address && (is_managed || (is_on_a_gpu && owner == device->id));
+  return result;
 }
 
-bool cuda_owns_address(driver_device *device, uint64_t address, size_t size) {
+weft_status cuda_owns_address(driver_device *device, uint64_t address, size_t size, bool *out) {
   const cuda_device *self = (cuda_device *)device;
   cuda_enter(self);
-  bool owns = is_own_byte(self, address) && is_own_byte(self, address + size - 1);
+  CUresult result = owns_byte(self, address, out);
+  if (result == CUDA_SUCCESS && *out) result = owns_byte(self, address + size - 1, out);
   cuda_leave();
-  return owns;
+  return cuda_status(result, "asking whose memory an address is");
 }
 
 // An event is recorded in its own context, and may be waited for in any.

@@ -39,7 +39,7 @@ void cuda_enter(const cuda_device *device);
 void cuda_leave(void);
 
 // The slots of driver.h for other libraries' memory and streams.
-bool cuda_owns_address(driver_device *device, uint64_t address, size_t size);
+weft_status cuda_owns_address(driver_device *device, uint64_t address, size_t size, bool *out);
 weft_status cuda_follow_stream(void *stream, void *foreign);
 void cuda_finish(driver_device *device);
 

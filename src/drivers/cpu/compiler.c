@@ -4,6 +4,7 @@
 #include "base/platform.h"
 #include "base/process.h"
 #include "base/processor.h"
+#include "base/system.h"
 #include "base/toolchain.h"
 #include "runtime/cache.h"
 #include "runtime/settings.h"
@@ -60,7 +61,7 @@ typedef struct {
   const char *source;
   LIST(const char *) command; // All but the files. NULL-ended.
   digest key;
-  const char *source_path, *library_path, *log_path;
+  const char *folder, *source_path, *library_path, *log_path;
   shared_library *library;
 } build;
 
@@ -97,8 +98,18 @@ static const char *run_compiler(build *job, size_t *size) {
   return cpu_compiler_run(job->pool, parts, job->library_path, job->log_path, size);
 }
 
+static void name_files(build *job) {
+  // The loader knows a library by its path, even once the file is gone, so the name must tell them apart.
+  char name[DIGEST_HEX_SIZE];
+  digest_hex(&job->key, name);
+  job->library_path = arena_format(job->pool, "%s/%s" UNIX_OR_WINDOWS(".so", ".dll"), job->folder, name);
+  job->source_path = path_join(job->pool, job->folder, "kernel.c");
+  job->log_path = path_join(job->pool, job->folder, "log");
+}
+
 static void build_and_load(void *context) {
   build *job = context;
+  name_files(job);
   size_t size = 0;
   const void *bytes = cache_load(job->pool, &job->key, &size);
   if (bytes) write_or_abandon(job->pool, job->library_path, bytes, size);
@@ -106,11 +117,11 @@ static void build_and_load(void *context) {
 
   file_remove(job->library_path);
   bytes = run_compiler(job, &size);
-  cache_store(job->pool, &job->key, bytes, size);
   if (load(job) != WEFT_OK)
     arena_fail(job->pool, WEFT_ERROR_SYSTEM,
                "cannot load the compiled kernel: %s\n%s must name a folder that programs may run from.",
                weft_last_error(), TEMPORARIES_VARIABLE);
+  cache_store(job->pool, &job->key, bytes, size);
 }
 
 static void plan_build(build *job, const cpu_compiler *compiler, c_isa isa) {
@@ -138,19 +149,13 @@ static void plan_build(build *job, const cpu_compiler *compiler, c_isa isa) {
 shared_library *cpu_compiler_load(arena *pool, const cpu_compiler *compiler, const char *source, c_isa isa) {
   build job = {.pool = pool, .source = source};
   plan_build(&job, compiler, isa);
-  const char *folder = folder_create_unique(pool, folder_for_temporaries(pool));
-  if (!folder) arena_abandon(pool, WEFT_ERROR_SYSTEM);
+  job.folder = folder_create_unique(pool, folder_for_temporaries(pool));
+  if (!job.folder) arena_abandon(pool, WEFT_ERROR_SYSTEM);
 
-  // The loader knows a library by its path, even once the file is gone, so the name must tell them apart.
-  char name[DIGEST_HEX_SIZE];
-  digest_hex(&job.key, name);
-  job.library_path = arena_format(pool, "%s/%s" UNIX_OR_WINDOWS(".so", ".dll"), folder, name);
-  job.source_path = path_join(pool, folder, "kernel.c");
-  job.log_path = path_join(pool, folder, "log");
   weft_status status = arena_run(pool, build_and_load, &job);
-  library_discard_file(job.library_path);
-  const char *made[] = {job.source_path, job.log_path, folder};
-  for (size_t i = 0; i < COUNT_OF(made); i++) file_remove(made[i]);
+  if (status != WEFT_OK) library_close(job.library);
+  if (job.library_path) library_discard_file(job.library_path);
+  system_remove_tree(job.folder); // A linker that was killed may have left files of its own.
   if (status != WEFT_OK) arena_abandon(pool, status);
   return job.library;
 }

@@ -2,6 +2,7 @@
 // pragma can give on every compiler, and so computes the same.
 #include "base/counts.h"
 #include "base/file.h"
+#include "base/system.h"
 #include "base/thread.h"
 #include "base/toolchain.h"
 #include "drivers/cpu/compiler.h"
@@ -24,7 +25,7 @@ typedef struct {
 typedef struct workshop {
   const c_object *object;
   cpu_compiler compiler;
-  const char *path, *merged_path, *log_path;
+  const char *path, *folder, *merged_path, *log_path;
   piece *pieces;
   atomic_size_t next;
 } workshop;
@@ -56,8 +57,23 @@ static void *compile_pieces(void *context) {
   return NULL;
 }
 
+static void name_files(workshop *shop) {
+  arena *pool = shop->object->pool;
+  size_t count = shop->object->units.count;
+  shop->merged_path = path_join(pool, shop->folder, "merged.o");
+  shop->log_path = path_join(pool, shop->folder, "log");
+  shop->pieces = ARENA_ARRAY(pool, piece, count);
+  for (size_t k = 0; k < count; k++)
+    shop->pieces[k] = (piece){.shop = shop,
+                              .unit = &shop->object->units.items[k],
+                              .source_path = arena_format(pool, "%s/%zu.c", shop->folder, k),
+                              .object_path = arena_format(pool, "%s/%zu.o", shop->folder, k),
+                              .log_path = arena_format(pool, "%s/%zu.log", shop->folder, k)};
+}
+
 static void compile_and_merge(void *context) {
   workshop *shop = context;
+  name_files(shop);
   arena *pool = shop->object->pool;
   size_t count = shop->object->units.count, started = 0;
   int most = 1;
@@ -84,23 +100,10 @@ static void compile_and_merge(void *context) {
 
 void cpu_build(const c_object *object, const char *path) {
   arena *pool = object->pool;
-  size_t count = object->units.count;
   workshop shop = {.object = object, .compiler = cpu_compiler_find(pool), .path = path};
-  shop.pieces = ARENA_ARRAY(pool, piece, count);
-  const char *folder = folder_create_unique(pool, folder_for_temporaries(pool));
-  if (!folder) arena_abandon(pool, WEFT_ERROR_SYSTEM);
-  shop.merged_path = path_join(pool, folder, "merged.o");
-  shop.log_path = path_join(pool, folder, "log");
-  for (size_t k = 0; k < count; k++)
-    shop.pieces[k] = (piece){.shop = &shop,
-                             .unit = &object->units.items[k],
-                             .source_path = arena_format(pool, "%s/%zu.c", folder, k),
-                             .object_path = arena_format(pool, "%s/%zu.o", folder, k),
-                             .log_path = arena_format(pool, "%s/%zu.log", folder, k)};
-
+  shop.folder = folder_create_unique(pool, folder_for_temporaries(pool));
+  if (!shop.folder) arena_abandon(pool, WEFT_ERROR_SYSTEM);
   weft_status status = arena_run(pool, compile_and_merge, &shop);
-  for (const char **name = folder_list(pool, folder); *name; name++)
-    file_remove(path_join(pool, folder, *name));
-  file_remove(folder);
+  system_remove_tree(shop.folder);
   if (status != WEFT_OK) arena_abandon(pool, status);
 }

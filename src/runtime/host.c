@@ -63,9 +63,9 @@ void host_disown_thread(void) { is_wefts_thread = true; }
 void host_reown_thread(void) { is_wefts_thread = false; }
 bool host_owns_thread(void) { return !is_wefts_thread; }
 
-static void keep(weft_output kind, const char *text, size_t length) {
+static bool keep(weft_output kind, const char *text, size_t length) {
   message *kept = malloc(sizeof *kept + length + 1);
-  if (!kept) return;
+  if (!kept) return false;
   kept->kind = kind;
   kept->length = length;
   memcpy(kept->text, text, length);
@@ -74,10 +74,11 @@ static void keep(weft_output kind, const char *text, size_t length) {
   ring_append(&messages, &kept->link, kept);
   has_messages = true;
   mutex_unlock(&lock);
+  return true;
 }
 
-void host_print(const char *text, size_t length) {
-  if (length) keep(WEFT_OUTPUT_PRINT, text, length);
+weft_status host_print(const char *text, size_t length) {
+  return !length || keep(WEFT_OUTPUT_PRINT, text, length) ? WEFT_OK : fail_out_of_memory();
 }
 
 void host_warn(const char *format, ...) {

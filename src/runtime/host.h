@@ -11,7 +11,7 @@ bool host_owns_thread(void);
 void host_reown_thread(void);
 
 // These keep the text for host_deliver(). They may be called on any thread.
-void host_print(const char *text, size_t length);
+weft_status host_print(const char *text, size_t length);
 void host_warn(const char *format, ...) PRINTF_LIKE(1, 2);
 
 // Whether a wait on this thread would call an interrupt or progress handler.

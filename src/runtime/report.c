@@ -162,7 +162,8 @@ static void print_log(void *context) {
     print_record(&out, format, it->log + at);
     at += format->count;
   }
-  host_print(text_string(&out), out.length);
+  weft_status status = host_print(text_string(&out), out.length);
+  if (status != WEFT_OK) arena_abandon(&it->pool, status);
   if (taken >= IR_LOG_WORDS)
     host_warn("some output of `%s` was lost: a launch can print %d values and calls in all",
               it->kernel->info.name, IR_LOG_WORDS - 1);

@@ -33,5 +33,6 @@ void target_print_tensor(ffi_call *call, const void *context) {
   add_line(&out, call, "print_header", "PJRTBuffer");
   format_elements(&out, &tensor->info, ffi_read(call, tensor), limits);
   add_line(&out, call, "print_footer", usual_footer(call->pool, &tensor->info));
-  host_print(text_string(&out), out.length);
+  weft_status status = host_print(text_string(&out), out.length);
+  if (status != WEFT_OK) arena_abandon(call->pool, status);
 }

@@ -4,6 +4,7 @@
 #include "base/embedded.h"
 #include "ir/chunks.h"
 #include "runtime/ahead.h"
+#include "runtime/task.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -271,7 +272,7 @@ static weft_status run(const launch_call *call, kernel_twin *twin, const driver_
     real.group[axis] = range->group[axis];
     real.offset[axis] = range->offset[axis];
   }
-  weft_event *last = NULL;
+  weft_event *first = NULL, *last = NULL;
   launch_call main = *call;
   main.kernel = &twin->kernel;
   main.range = &real;
@@ -285,10 +286,13 @@ static weft_status run(const launch_call *call, kernel_twin *twin, const driver_
   rehearsal.only_prepares = true;
   for (int pass = 0; pass < 2 && status == WEFT_OK; pass++) {
     if (pass) status = launch_submit(&main);
+    if (pass) weft_event_retain(first = last);
     const weft_arg *rows = args + call->count + IR_CHUNK_SCALARS;
     for (size_t i = 0; i < call->count && status == WEFT_OK; i++)
       if (twin->folds[i]) status = fold(pass ? call : &rehearsal, twin, i, *rows++, chunks, &last);
   }
+  if (status != WEFT_OK && first) tasks_abandon_launch(first, call->kernel->ir, call->args, status);
+  weft_event_release(first);
   if (status == WEFT_OK && call->done)
     *call->done = last;
   else

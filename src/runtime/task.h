@@ -88,6 +88,11 @@ buffer_use *task_use(task *it, weft_buffer *buffer, bool writes, bool replaces);
 // TASK_BY_CALLER is the result.
 weft_status task_schedule(task *it, weft_event *const *after, weft_event **done);
 
+// For a call that fails, with this thread's last failure, after it has queued some of its tasks, from `first`
+// on. Poisons those of the arguments that the kernel writes, unless they are still as they were.
+void tasks_abandon_launch(const task *first, const ir_kernel *kernel, const weft_arg *args,
+                          weft_status status);
+
 // Hands a buffer that the user has released to the tasks that still use it, or destroys it.
 void tasks_adopt_buffer(weft_buffer *buffer);
 // Waits while tasks keep much memory that the user has released; with `entirely`, while they keep any.

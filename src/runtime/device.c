@@ -13,9 +13,9 @@ enum { MAX_DRIVERS = 8 };
 
 // What a driver has, once it has loaded.
 typedef struct {
-  bool is_loaded;
-  weft_device *devices;
+  bool is_counted;
   size_t count;
+  weft_device *devices; // NULL until all are described.
 } inventory;
 
 static mutex lock = MUTEX_INITIALIZER;
@@ -26,7 +26,8 @@ static void lose_devices(void) {
   mutex_init(&lock);
   for (size_t k = 0; all_drivers[k]; k++) {
     inventory *found = &inventories[k];
-    for (size_t i = 0; i < found->count; i++) found->devices[i].is_lost = !all_drivers[k]->run;
+    for (size_t i = 0; found->devices && i < found->count; i++)
+      found->devices[i].is_lost = !all_drivers[k]->run;
   }
 }
 
@@ -37,6 +38,14 @@ weft_status device_check(const weft_device *device) {
   return fail(WEFT_ERROR_UNAVAILABLE,
               "`%s` cannot be used in a forked process, because the parent had already loaded its driver",
               device->name);
+}
+
+weft_status device_check_alive(weft_device *device) {
+  unsigned mishaps = device->mishaps;
+  if (mishaps == device->cleared_mishaps || !device->driver->probe) return WEFT_OK;
+  weft_status status = device->driver->probe(device->state);
+  if (status == WEFT_OK) device->cleared_mishaps = mishaps;
+  return status;
 }
 
 weft_status device_check_kernels(const weft_device *device) {
@@ -57,15 +66,17 @@ static weft_status describe(const driver *source, size_t index, weft_device *dev
 }
 
 static weft_status load(size_t k) {
-  if (inventories[k].is_loaded) return WEFT_OK;
-  size_t count = 0;
-  weft_status status = all_drivers[k]->count(&count);
+  inventory *found = &inventories[k];
+  if (found->devices) return WEFT_OK;
+  weft_status status = found->is_counted ? WEFT_OK : all_drivers[k]->count(&found->count);
   if (status != WEFT_OK) return status;
+  found->is_counted = true;
+  size_t count = found->count;
   weft_device *devices = calloc(count + 1, sizeof *devices);
   if (!devices) return fail_out_of_memory();
   for (size_t i = 0; i < count && status == WEFT_OK; i++) status = describe(all_drivers[k], i, &devices[i]);
   if (status == WEFT_OK)
-    inventories[k] = (inventory){.is_loaded = true, .devices = devices, .count = count};
+    found->devices = devices;
   else
     free(devices);
   return status;

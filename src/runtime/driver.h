@@ -173,6 +173,8 @@ typedef struct {
   weft_status (*poll)(driver_fence *fence, bool *done);
   // After it is done or has failed, but maybe long after: keep little in a fence that is done.
   void (*release_fence)(driver_fence *fence);
+  // Optional: asked after a command has failed. It fails if the device has crashed, and waits for no kernel.
+  weft_status (*probe)(driver_device *device);
 } driver;
 
 enum { DRIVER_MAX_PENDING = 1024 };

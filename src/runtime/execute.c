@@ -27,6 +27,7 @@ static weft_status run_on_host(task *it) {
 static failure *conclude(task *it, weft_status status) {
   bool device_timed_it = it->runner->stream && it->runner->options.timed;
   if (it->queue->options.timed && !device_timed_it) it->report.seconds = clock_now() - it->started_at;
+  if (status != WEFT_OK) it->runner->device->mishaps++;
   failure *own = failure_capture(status);
   if (it->report.log) {
     status = report_log(it->kernel, it->report.log);

@@ -38,6 +38,7 @@ struct weft_device {
   char name[64];
   bool is_open;
   bool is_lost; // In the child of a fork, for a device driver that the parent had loaded.
+  atomic_uint mishaps, cleared_mishaps; // Commands that its driver has failed; those that it has outlived.
   driver_device *state;
   weft_queue *default_queue;
   weft_queue *transfer_queue; // For copies that hold up their thread, which must not wait behind kernels.
@@ -137,6 +138,8 @@ struct weft_module {
 static inline bool device_is_host(const weft_device *device) { return device->driver->run != NULL; }
 // Fails if it is lost.
 weft_status device_check(const weft_device *device);
+// Fails if the device has crashed. It may call the driver, so the scheduler must not be locked.
+weft_status device_check_alive(weft_device *device);
 
 // Fails if it runs no kernels.
 weft_status device_check_kernels(const weft_device *device);

@@ -112,6 +112,7 @@ static bool reach(wait_goal *goal, const void *subject, const selection *awaited
   double since = clock_now(), asked_at = since;
   for (;;) {
     graph_poll(true);
+    if (!goal(subject)) workers_lend_hand();
     if (goal(subject)) return true;
     beacon_pause(&scheduler.progress, since, ring_next(&scheduler.submitted) != NULL);
     if (goal(subject)) return true;
@@ -213,16 +214,27 @@ static void start_or_offer(task *it) {
   if (is_poll_due) graph_poll(false);
 }
 
+// Unlocks.
+static weft_status wait_for_room(weft_device *device) {
+  weft_status status = wait_until(has_room, device, (selection){involves_device, device});
+  if (status != WEFT_OK) return status;
+  scheduler_unlock();
+  status = device_check_alive(device);
+  scheduler_lock();
+  return status;
+}
+
 // ---- Calls ----
 
 weft_status task_schedule(task *it, weft_event *const *after, weft_event **done) {
   weft_device *device = it->runner->device;
   bool is_by_caller = it->manner == TASK_BY_CALLER, adds_load = !is_by_caller || it->is_handed_over;
+  weft_status status = device_check_alive(device);
   scheduler_lock();
-  weft_status status = workers_prepare();
+  if (status == WEFT_OK) status = workers_prepare();
   // A callback must not wait for room: the work that takes it up may be waiting for the callback.
   if (status == WEFT_OK && device->load >= DRIVER_MAX_PENDING && adds_load && host_owns_thread())
-    status = wait_until(has_room, device, (selection){involves_device, device});
+    status = wait_for_room(device);
   if (status == WEFT_OK) status = graph_add(it, after);
   scheduler.unawaited_runs = is_by_caller ? 0 : scheduler.unawaited_runs + (it->program != NULL);
   if (status == WEFT_OK && is_by_caller) status = run_as_caller(it);
@@ -247,22 +259,25 @@ static void begin_wait(void) {
   scheduler.unawaited_runs = 0;
 }
 
-static weft_status sync(selection tasks, failure_list *failures) {
+// A failure is given once, but a crash to every wait.
+static weft_status sync(weft_device *device, selection tasks, failure_list *failures) {
   begin_wait();
   weft_status status = wait_for_all(tasks);
-  return leave(status, status == WEFT_OK ? failure_list_take(failures) : NULL, failure_give);
+  status = leave(status, status == WEFT_OK ? failure_list_take(failures) : NULL, failure_give);
+  return status == WEFT_OK ? device_check_alive(device) : status;
 }
 
 weft_status weft_device_sync(weft_device *device) {
   REQUIRE(device);
   weft_status status = device_check(device);
-  return status == WEFT_OK ? sync((selection){involves_device, device}, &device->home->failures) : status;
+  return status == WEFT_OK ? sync(device->home, (selection){involves_device, device}, &device->home->failures)
+                           : status;
 }
 
 weft_status weft_queue_sync(weft_queue *queue) {
   REQUIRE(queue);
   weft_status status = device_check(queue->device);
-  return status == WEFT_OK ? sync((selection){is_on_queue, queue}, &queue->failures) : status;
+  return status == WEFT_OK ? sync(queue->device, (selection){is_on_queue, queue}, &queue->failures) : status;
 }
 
 weft_status weft_buffer_wait(weft_buffer *buffer) {
@@ -272,7 +287,8 @@ weft_status weft_buffer_wait(weft_buffer *buffer) {
   if (status != WEFT_OK) return status;
   begin_wait();
   if (buffer->use_count) status = wait_for_all((selection){uses_buffer, buffer});
-  return leave(status, failure_retain(buffer->poison), failure_give_poison);
+  status = leave(status, failure_retain(buffer->poison), failure_give_poison);
+  return status == WEFT_OK ? device_check_alive(buffer->info.device->home) : status;
 }
 
 weft_status weft_event_wait(weft_event *event) {

@@ -28,6 +28,8 @@ static struct {
   task_lane callbacks;
 } workers = {.work.change = CONDITION_INITIALIZER};
 
+static _Thread_local bool is_worker;
+
 // ---- Pausing ----
 
 void beacon_flash(beacon *it) {
@@ -72,12 +74,14 @@ void workers_offer(task *it) {
   ring_append(&lane->ready[WEFT_PRIORITY_HIGH - it->queue->options.priority], &it->link, it);
 }
 
-static task *next_task(void) {
+static task *next_task_outside(const task_lane *skipped) {
   for (task_lane *lane = ring_next(&workers.lanes); lane; lane = ring_next(&lane->link))
-    for (size_t i = 0; i < COUNT_OF(lane->ready) && !lane->is_busy; i++)
+    for (size_t i = 0; i < COUNT_OF(lane->ready) && !lane->is_busy && lane != skipped; i++)
       if (ring_next(&lane->ready[i])) return ring_next(&lane->ready[i]);
   return NULL;
 }
+
+static task *next_task(void) { return next_task_outside(NULL); }
 
 // While tasks are being handed over, the blocked ones mostly wait for just that.
 static bool needs_watcher(void) {
@@ -112,6 +116,7 @@ static void watch(void) {
 
 static void *work(void *context) {
   host_disown_thread();
+  is_worker = true;
   scheduler_lock();
   for (double idle_since = clock_now(); !workers.are_stopping;) {
     task *it = next_task();
@@ -154,6 +159,17 @@ void workers_wake(void) {
     add_worker(); // If that fails, the work waits for a busy one.
   else if (workers.idle == workers.work.sleepers)
     condition_signal(&workers.work.change);
+}
+
+// Never another callback, which might wait for the one that it would lie on top of.
+void workers_lend_hand(void) {
+  if (!is_worker) return;
+  workers_wake();
+  task *it = workers.idle == 0 && !workers.are_stopping ? next_task_outside(&workers.callbacks) : NULL;
+  if (!it) return;
+  workers.idle++;
+  run(it);
+  workers.idle--;
 }
 
 // ---- Forks and exit ----

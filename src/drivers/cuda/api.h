@@ -28,6 +28,7 @@ typedef struct nvrtc_program *nvrtcProgram;
 
 #define CUDA_CONSTANTS(X)                                                                                    \
   X(CUDA_SUCCESS, 0)                                                                                         \
+  X(CUDA_ERROR_INVALID_VALUE, 1)                                                                             \
   X(CUDA_ERROR_OUT_OF_MEMORY, 2)                                                                             \
   X(CUDA_ERROR_NOT_READY, 600)                                                                               \
   X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)                                                                         \

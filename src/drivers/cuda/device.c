@@ -42,10 +42,12 @@ static weft_status load_library(void) {
               weft_last_error());
 }
 
-// 0 for one that the driver does not know.
-static int attribute(const cuda_device *device, CUdevice_attribute which) {
+// 0 for one that the driver does not know. Any other failure is left in *failure.
+static int attribute(const cuda_device *device, CUdevice_attribute which, CUresult *failure) {
   int value = 0;
-  return cuda.cuDeviceGetAttribute(&value, which, device->id) == CUDA_SUCCESS ? value : 0;
+  CUresult result = cuda.cuDeviceGetAttribute(&value, which, device->id);
+  if (result != CUDA_SUCCESS && result != CUDA_ERROR_INVALID_VALUE) *failure = result;
+  return result == CUDA_SUCCESS ? value : 0;
 }
 
 static CUresult inspect(cuda_device *device, int index, int driver_version) {
@@ -55,31 +57,31 @@ static CUresult inspect(cuda_device *device, int index, int driver_version) {
   if (result == CUDA_SUCCESS) result = cuda.cuDeviceTotalMem_v2(&memory_bytes, device->id);
   if (result != CUDA_SUCCESS) return result;
 
-  int major = attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
-  int minor = attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-  int shared_bytes = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  int major = attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &result);
+  int minor = attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &result);
+  int shared_bytes = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &result);
   device->capability = 10 * major + minor;
-  device->has_pool = attribute(device, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED);
+  device->has_pool = attribute(device, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, &result);
   snprintf(device->detail, sizeof device->detail, "compute capability %d.%d, CUDA %d.%d", major, minor,
            driver_version / 1000, driver_version % 1000 / 10);
   device->info = (weft_device_info){
       .model = device->model,
       .detail = device->detail,
-      .kind = attribute(device, CU_DEVICE_ATTRIBUTE_INTEGRATED) ? WEFT_DEVICE_INTEGRATED_GPU
-                                                                : WEFT_DEVICE_DISCRETE_GPU,
-      .units = (uint32_t)attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-      .megahertz = (uint32_t)attribute(device, CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000,
+      .kind = attribute(device, CU_DEVICE_ATTRIBUTE_INTEGRATED, &result) ? WEFT_DEVICE_INTEGRATED_GPU
+                                                                         : WEFT_DEVICE_DISCRETE_GPU,
+      .units = (uint32_t)attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &result),
+      .megahertz = (uint32_t)attribute(device, CU_DEVICE_ATTRIBUTE_CLOCK_RATE, &result) / 1000,
       .memory_bytes = memory_bytes,
       .max_buffer_bytes = memory_bytes,
       .local_bytes = (uint64_t)(shared_bytes ? shared_bytes : DEFAULT_SHARED_BYTES),
-      .max_group_items = (size_t)attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
-      .max_group = {(size_t)attribute(device, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X),
-                    (size_t)attribute(device, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
-                    (size_t)attribute(device, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)},
+      .max_group_items = (size_t)attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &result),
+      .max_group = {(size_t)attribute(device, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, &result),
+                    (size_t)attribute(device, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, &result),
+                    (size_t)attribute(device, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, &result)},
       .has_doubles = true,
       .has_atomics64 = true,
-      .has_unified_memory = attribute(device, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)};
-  return CUDA_SUCCESS;
+      .has_unified_memory = attribute(device, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, &result)};
+  return result;
 }
 
 // NVRTC is loaded here, so that a GPU that can compile nothing is never chosen.
@@ -233,8 +235,13 @@ static weft_status compile(driver_device *device, const driver_request *request,
 // The pool is faster, and freeing into it does not wait for running kernels.
 CUresult cuda_allocate(const cuda_device *device, size_t size, CUdeviceptr *out) {
   if (!device->has_pool) return cuda.cuMemAlloc_v2(out, size);
-  CUresult result = cuda.cuMemAllocAsync(out, size, device->errands);
-  return result == CUDA_SUCCESS ? cuda.cuStreamSynchronize(device->errands) : result;
+  CUdeviceptr address = 0;
+  CUresult result = cuda.cuMemAllocAsync(&address, size, device->errands);
+  if (result != CUDA_SUCCESS) return result;
+  result = cuda.cuStreamSynchronize(device->errands);
+  if (result == CUDA_SUCCESS) *out = address;
+  if (result != CUDA_SUCCESS) cuda_free(device, address);
+  return result;
 }
 
 void cuda_free(const cuda_device *device, CUdeviceptr address) {
@@ -271,6 +278,15 @@ static void trim(driver_device *base) {
   cuda.cuStreamSynchronize(device->errands);
   keep_freed_memory(device, true);
   cuda_leave();
+}
+
+// After a crash every call gives its error.
+static weft_status probe(driver_device *base) {
+  const cuda_device *device = (cuda_device *)base;
+  cuda_enter(device);
+  CUresult result = cuda.cuStreamSynchronize(device->errands);
+  cuda_leave();
+  return cuda_status(result, "checking the GPU");
 }
 
 static weft_status pin(driver_device *device, void *host, size_t size) {
@@ -323,4 +339,5 @@ const driver cuda_driver = {.name = "cuda",
                             .release_stream = cuda_release_stream,
                             .submit = cuda_submit,
                             .poll = cuda_poll,
+                            .probe = probe,
                             .release_fence = cuda_release_fence};

@@ -24,7 +24,9 @@ static weft_status load_release(const release *wanted) {
   shared_library *library = NULL;
   weft_status status = library_open(wanted->names, &library);
   if (status == WEFT_OK) status = library_bind(library, symbols, COUNT_OF(symbols), &nvrtc);
-  if (status == WEFT_OK) nvrtc.nvrtcVersion(&version[0], &version[1]);
+  // The version is part of the cache's key.
+  if (status == WEFT_OK && nvrtc.nvrtcVersion(&version[0], &version[1]) != NVRTC_SUCCESS)
+    status = WEFT_ERROR_UNAVAILABLE;
   if (status != WEFT_OK) library_close(library);
   return status;
 }
@@ -44,12 +46,17 @@ weft_status nvrtc_load(int driver_version, int capability) {
       best->names[0]);
 }
 
+static void require_success(arena *pool, nvrtcResult result) {
+  if (result == NVRTC_ERROR_OUT_OF_MEMORY) arena_abandon(pool, fail_out_of_memory());
+  if (result != NVRTC_SUCCESS) arena_fail(pool, WEFT_ERROR_SYSTEM, "NVRTC failed (error %u)", result);
+}
+
 // The newest that NVRTC knows and the GPU can run.
 static int choose_architecture(arena *pool, int capability) {
   int count = 0;
-  nvrtc.nvrtcGetNumSupportedArchs(&count);
+  require_success(pool, nvrtc.nvrtcGetNumSupportedArchs(&count));
   int *known = ARENA_ARRAY(pool, int, (size_t)count);
-  nvrtc.nvrtcGetSupportedArchs(known);
+  require_success(pool, nvrtc.nvrtcGetSupportedArchs(known));
   int best = 0;
   for (int i = 0; i < count; i++)
     if (known[i] <= capability && known[i] > best) best = known[i];
@@ -78,9 +85,9 @@ static void compile_program(void *context) {
   if (result == NVRTC_ERROR_OUT_OF_MEMORY) arena_abandon(c->pool, fail_out_of_memory());
 
   size_t length = 0;
-  nvrtc.nvrtcGetProgramLogSize(c->program, &length);
+  bool has_log = nvrtc.nvrtcGetProgramLogSize(c->program, &length) == NVRTC_SUCCESS;
   char *log = arena_alloc(c->pool, length + 1, 1);
-  nvrtc.nvrtcGetProgramLog(c->program, log);
+  if (has_log) nvrtc.nvrtcGetProgramLog(c->program, log);
   arena_fail(c->pool, WEFT_ERROR_SYSTEM, "NVRTC could not compile the generated code (error %u):\n%s", result,
              log);
 }
@@ -105,8 +112,7 @@ const void *nvrtc_compile(arena *pool, const char *source, int capability, size_
   const void *cached = cache_load(pool, &key, size);
   if (cached) return cached;
 
-  if (nvrtc.nvrtcCreateProgram(&c.program, source, "kernel.cu", 0, NULL, NULL) != NVRTC_SUCCESS)
-    arena_abandon(pool, fail_out_of_memory());
+  require_success(pool, nvrtc.nvrtcCreateProgram(&c.program, source, "kernel.cu", 0, NULL, NULL));
   weft_status status = arena_run(pool, compile_program, &c);
   nvrtc.nvrtcDestroyProgram(&c.program);
   if (status != WEFT_OK) arena_abandon(pool, status);

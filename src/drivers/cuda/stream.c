@@ -269,6 +269,8 @@ static CUresult query(const cuda_fence *fence) {
   bool is_passed =
       milestone <= stream->submitted && cuda.cuEventQuery(*milestone_at(stream, milestone)) == CUDA_SUCCESS;
   CUresult result = is_passed ? CUDA_SUCCESS : cuda.cuEventQuery(fence->end);
+  // The command's memory is about to be freed, and it may be only the question that failed.
+  if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY) cuda.cuStreamSynchronize(stream->handle);
   cuda_leave();
   if (is_passed) stream->known_done = milestone;
   return result;

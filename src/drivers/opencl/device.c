@@ -51,6 +51,14 @@ weft_status opencl_load(void) {
   return WEFT_OK;
 }
 
+// False for a question that the driver does not know. A passing failure must not become a lasting fact about
+// the device, so it ends the inventory, which the next call takes again.
+static bool is_answered(cl_int result) {
+  if (result == CL_OUT_OF_HOST_MEMORY || result == CL_OUT_OF_RESOURCES)
+    arena_abandon(&inventory, opencl_status(result, "inspecting a device"));
+  return result == CL_SUCCESS;
+}
+
 // Any integer or bit field; 0 if the driver does not know it.
 static uint64_t number(const opencl_device *device, cl_uint which) {
   union {
@@ -58,24 +66,22 @@ static uint64_t number(const opencl_device *device, cl_uint which) {
     uint64_t wide;
   } value = {.wide = 0};
   size_t size = 0;
-  if (opencl.clGetDeviceInfo(device->id, which, sizeof value, &value, &size) != CL_SUCCESS) return 0;
+  if (!is_answered(opencl.clGetDeviceInfo(device->id, which, sizeof value, &value, &size))) return 0;
   return size == sizeof value.narrow ? value.narrow : value.wide;
 }
 
 static const char *string(const opencl_device *device, cl_uint which) {
   size_t size = 0;
-  opencl.clGetDeviceInfo(device->id, which, 0, NULL, &size);
+  if (!is_answered(opencl.clGetDeviceInfo(device->id, which, 0, NULL, &size))) return "";
   char *value = arena_alloc(&inventory, size + 1, 1);
-  opencl.clGetDeviceInfo(device->id, which, size, value, NULL);
-  return value;
+  return is_answered(opencl.clGetDeviceInfo(device->id, which, size, value, NULL)) ? value : "";
 }
 
 static const char *platform_string(cl_platform_id platform, cl_uint which) {
   size_t size = 0;
-  opencl.clGetPlatformInfo(platform, which, 0, NULL, &size);
+  if (!is_answered(opencl.clGetPlatformInfo(platform, which, 0, NULL, &size))) return "";
   char *value = arena_alloc(&inventory, size + 1, 1);
-  opencl.clGetPlatformInfo(platform, which, size, value, NULL);
-  return value;
+  return is_answered(opencl.clGetPlatformInfo(platform, which, size, value, NULL)) ? value : "";
 }
 
 static const weft_opencl_info *identify_platform(cl_platform_id platform) {
@@ -108,7 +114,7 @@ static weft_device_kind kind_of(const opencl_device *device) {
 static void inspect(opencl_device *device, const weft_opencl_info *platform) {
   const weft_opencl_info *own = identify_device(device);
   size_t axes[MAX_AXES] = {1, 1, 1};
-  opencl.clGetDeviceInfo(device->id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof axes, axes, NULL);
+  is_answered(opencl.clGetDeviceInfo(device->id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof axes, axes, NULL));
   const char *extensions = arena_format(&inventory, " %s ", own->extensions);
   device->info = (weft_device_info){.model = own->name,
                                     .detail = platform->name,
@@ -129,6 +135,7 @@ static void inspect(opencl_device *device, const weft_opencl_info *platform) {
                                 .constant_bytes = number(device, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
                                 .private_bytes = is_cpu ? CPU_GROUP_PRIVATE_BYTES : GPU_PRIVATE_BYTES};
   device->group_private_bytes = is_cpu ? CPU_GROUP_PRIVATE_BYTES : UINT64_MAX;
+  device->is_little_endian = number(device, CL_DEVICE_ENDIAN_LITTLE);
   device->version = own->version;
   device->driver_version = own->driver_version;
   device->float_features = number(device, CL_DEVICE_SINGLE_FP_CONFIG);
@@ -208,7 +215,7 @@ static weft_status open_device(size_t index, driver_device **out) {
   if (strcmp(device->version, "OpenCL 1.2") < 0)
     return fail(WEFT_ERROR_UNSUPPORTED, "%s offers only %s, and 1.2 is needed", device->info.model,
                 device->version);
-  if (!number(device, CL_DEVICE_ENDIAN_LITTLE))
+  if (!device->is_little_endian)
     return fail(WEFT_ERROR_UNSUPPORTED, "%s is big-endian, which is not supported", device->info.model);
 
   const intptr_t properties[] = {CL_CONTEXT_PLATFORM, (intptr_t)device->platform, 0};
@@ -252,6 +259,18 @@ static weft_status allocate_pinned(driver_device *base, size_t size, void **out)
   return opencl_status(map_pinned(device, size, &device->staging_buffer, out), "allocating pinned memory");
 }
 
+// A new queue has no work to wait for.
+static weft_status probe(driver_device *base) {
+  const opencl_device *device = (opencl_device *)base;
+  cl_int result = CL_SUCCESS;
+  cl_command_queue queue = opencl.clCreateCommandQueue(device->context, device->id, 0, &result);
+  if (result == CL_SUCCESS) {
+    result = opencl.clFinish(queue);
+    opencl.clReleaseCommandQueue(queue);
+  }
+  return opencl_status(result, "checking the device");
+}
+
 const driver opencl_driver = {.name = "opencl",
                               .count = count_devices,
                               .describe = describe,
@@ -266,4 +285,5 @@ const driver opencl_driver = {.name = "opencl",
                               .release_stream = opencl_release_stream,
                               .submit = opencl_submit,
                               .poll = opencl_poll,
+                              .probe = probe,
                               .release_fence = opencl_release_fence};

@@ -18,7 +18,7 @@ typedef struct {
   const char *version, *driver_version;
   cl_ulong float_features, queue_features;
   unsigned traits; // For emit_opencl().
-  bool has_priorities;
+  bool is_little_endian, has_priorities;
   uint64_t group_private_bytes; // What the items of a group may have between them.
 
   cl_context context;

@@ -80,9 +80,10 @@ static cl_int follow(opencl_fence *fence, cl_int result) {
 static cl_int follow_work(opencl_fence *fence, cl_int result) {
   if (follow(fence, result) != CL_SUCCESS || !fence->stream->timed) return result;
   cl_event *kept = fence->first_work ? &fence->last_work : &fence->first_work;
+  result = opencl.clRetainEvent(fence->end);
   release_event(*kept);
-  *kept = fence->end;
-  return opencl.clRetainEvent(*kept);
+  *kept = result == CL_SUCCESS ? fence->end : NULL;
+  return result;
 }
 
 static cl_int fill_directly(opencl_fence *fence, cl_mem buffer, size_t offset, size_t size) {

@@ -73,11 +73,21 @@ static void after_success(int slot, void *arguments) {
     ((pjrt_Event_IsReady *)arguments)->is_ready = false;
 }
 
+// A wait that fails has still waited.
+static bool must_fail(int slot, void *arguments) {
+  bool destroys = slot == pjrt_slot_Event_Destroy || slot == pjrt_slot_Buffer_Destroy ||
+                  slot == pjrt_slot_Executable_Destroy || slot == pjrt_slot_LoadedExecutable_Destroy;
+  if (slot <= pjrt_slot_Error_GetCode || destroys || !mock.fails || !mock.fails()) return false;
+  if (slot == pjrt_slot_Event_Await) real->functions[slot](arguments);
+  return true;
+}
+
 static pjrt_error *intercept(int slot, void *arguments) {
   mock.calls[slot]++;
   mock.errors -= slot == pjrt_slot_Error_Destroy;
   if (is_about_exhaustion(slot, arguments)) return NULL;
-  pjrt_error *error = slot == pjrt_slot_Client_Compile             ? compile(arguments)
+  pjrt_error *error = must_fail(slot, arguments)                   ? (pjrt_error *)&exhaustion
+                      : slot == pjrt_slot_Client_Compile           ? compile(arguments)
                       : slot == pjrt_slot_LoadedExecutable_Execute ? execute(arguments)
                                                                    : real->functions[slot](arguments);
   if (slot <= pjrt_slot_Error_Message) return NULL;

@@ -20,6 +20,7 @@ typedef struct {
   mock_layout layout;
   atomic_int exhausted_runs; // So many runs fail for want of memory.
   atomic_int hidden_polls;   // So many times, an event seems not to be ready.
+  bool (*fails)(void);       // Unless NULL, asked of each call that destroys nothing.
 
   atomic_int errors, events, buffers, executables; // Those that have not been destroyed.
   atomic_int calls[128];                           // By place in the table.

@@ -15,8 +15,15 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ${top_level})
 add_compile_options(-Wall -Wextra $<$<BOOL:${WEFT_WERROR}>:-Werror>)
-if(WIN32) # C's own printf, and files past 2 GiB.
-  add_compile_definitions(__USE_MINGW_ANSI_STDIO=1 _FILE_OFFSET_BITS=64)
+if(WIN32)
+  enable_language(RC)
+  set(this_system windows)
+  set(other_system posix)
+  add_compile_definitions(__USE_MINGW_ANSI_STDIO=1 _FILE_OFFSET_BITS=64) # C's own printf, and files past 2 GiB.
+  add_link_options(-static) # Of the compiler's own libraries, whose DLLs a user may lack.
+else()
+  set(this_system posix)
+  set(other_system windows)
 endif()
 if(WEFT_SANITIZE)
   add_compile_options(-fsanitize=${WEFT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -25,7 +32,7 @@ endif()
 
 include(cmake/libraries.cmake)
 
-file(GLOB program_sources CONFIGURE_DEPENDS cli/*.c)
+file(GLOB program_sources CONFIGURE_DEPENDS cli/*.c cli/${this_system}/*.c cli/${this_system}/*.rc)
 add_executable(weft_program ${program_sources})
 target_link_libraries(weft_program PRIVATE weft::static m)
 set_target_properties(weft_program PROPERTIES OUTPUT_NAME weft EXPORT_NAME program)

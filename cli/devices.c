@@ -1,12 +1,11 @@
 #include "commands.h"
 #include "report.h"
+#include "system.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-
-extern char **environ;
 
 static const char *const kind_names[] = {[WEFT_DEVICE_CPU] = "cpu",
                                          [WEFT_DEVICE_INTEGRATED_GPU] = "integrated gpu",
@@ -63,14 +62,15 @@ static bool platform_of(const char *variable, char *platform, size_t capacity) {
   return true;
 }
 
-// XLA's devices are listed once their plugin has started: each that the environment names, or that is found.
+// XLA's devices are listed once their plugin has started: each that the system_environment()ment names, or
+// that is found.
 static void start_plugins(void) {
   static const char *const usual[] = {"cpu", "cuda", "metal"};
   enum { USUAL = sizeof usual / sizeof usual[0], MAX_NAMED = 16 };
-  // Copied first, because a plugin may change the environment.
+  // Copied first, because a plugin may change the system_environment()ment.
   char named[MAX_NAMED][64];
   size_t count = 0;
-  for (char **variable = environ; *variable && count < MAX_NAMED; variable++)
+  for (char **variable = system_environment(); *variable && count < MAX_NAMED; variable++)
     count += platform_of(*variable, named[count], sizeof named[count]);
 
   for (size_t index = 0; index < USUAL; index++) {

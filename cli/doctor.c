@@ -32,7 +32,11 @@ static bool has_signal(void *context) {
 // A child is in a process group of its own, which the terminal's signals miss. So they are held until it has
 // been stopped.
 static bool diagnose(const char *self, double seconds, weft_diagnosis **out) {
-  static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+  static const int signals[] = {SIGINT, SIGTERM,
+#ifdef SIGHUP
+                                SIGHUP
+#endif
+  };
   for (size_t i = 0; i < sizeof signals / sizeof signals[0]; i++)
     if (signal(signals[i], note_signal) == SIG_IGN) signal(signals[i], SIG_IGN);
   weft_set_interrupt_handler(has_signal, NULL);
@@ -65,7 +69,6 @@ static bool parse(char **word, bool *wants_json, double *seconds) {
 }
 
 int doctor_main(int argc, char **argv) {
-  setenv("TF_CPP_MIN_LOG_LEVEL", "1", false);
   if (argc == 5 && strcmp(argv[2], "--child") == 0) return !succeeded(weft_diagnose_child(argv[3], argv[4]));
   if (argc > 2 && (strcmp(argv[2], "--help") == 0 || strcmp(argv[2], "-h") == 0))
     return fputs(help, stdout) < 0;

@@ -1,7 +1,7 @@
-#define _XOPEN_SOURCE 700
 #include "lib.h"
 
 #include "report.h"
+#include "system.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -85,7 +85,7 @@ static bool write_kernel_tags(const lib_request *given, const char *path, const 
 }
 
 static bool tag_kernels(const lib_request *given, const weft_library *library) {
-  char *folder = realpath(given->folder, NULL);
+  char *folder = system_resolve(given->folder);
   if (!folder) return complain("cannot find `%s`: %s", given->folder, strerror(errno));
   const char *name = given->name ? given->name : strrchr(folder, '/') + 1;
   bool ok = true;

@@ -2,6 +2,7 @@
 #define _POSIX_C_SOURCE 200809L
 #include "lib.h"
 #include "report.h"
+#include "system.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -18,10 +19,10 @@ static bool is_same(FILE *a, FILE *b) {
 static bool write_copy(FILE *from, char *path) {
   for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
     *slash = '\0';
-    mkdir(path, 0777);
+    system_make_folder(path);
     *slash = '/';
   }
-  FILE *to = fopen(path, "wbx");
+  FILE *to = system_create(path);
   if (!to) return complain("cannot write `%s`: %s", path, strerror(errno));
   for (int byte = getc(from); byte != EOF; byte = getc(from)) putc(byte, to);
   bool failed = ferror(from) || ferror(to);

@@ -1,8 +1,8 @@
-#define _POSIX_C_SOURCE 200809L
 #include "commands.h"
 #include "doctor.h"
 #include "lib.h"
 #include "report.h"
+#include "system.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -123,7 +123,6 @@ static bool compile_and_perform(const request *given) {
 
 static bool perform(const request *given) {
   weft_set_output_handler(show_output, NULL);
-  setenv("TF_CPP_MIN_LOG_LEVEL", "1", false); // XLA would otherwise announce each client on standard error.
   if (given->wants_help)
     fputs(help, stdout);
   else if (given->wants_version)
@@ -147,6 +146,7 @@ static bool asks_for_help(char **argv) {
 }
 
 int main(int argc, char **argv) {
+  system_prepare(argv);
   if (argc > 1 && strcmp(argv[1], "doctor") == 0) return doctor_main(argc, argv);
   if (argc > 1 && strcmp(argv[1], "lib") == 0 && !asks_for_help(argv)) return lib_main(argc - 2, argv + 2);
   request given;

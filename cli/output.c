@@ -3,6 +3,7 @@
 
 #include "npy.h"
 #include "report.h"
+#include "system.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -21,8 +22,9 @@ static const char *last_part(const char *path) {
 
 // The absolute path of `name` in the folder that holds `path`. NULL if that folder cannot be written.
 static char *path_beside(const char *path, const char *name) {
-  char *given = strndup(path, (size_t)(last_part(path) - path));
-  char *folder = given ? realpath(*given ? given : ".", NULL) : NULL;
+  char *given = strdup(path);
+  if (given) given[last_part(path) - path] = '\0';
+  char *folder = given ? system_resolve(*given ? given : ".") : NULL;
   char *joined = folder && access(folder, W_OK) == 0 ? malloc(strlen(folder) + strlen(name) + 2) : NULL;
   if (joined) sprintf(joined, "%s/%s", folder, name);
   free(folder);
@@ -44,22 +46,18 @@ bool output_open(const char *path, output *out) {
     if (access(path, W_OK) != 0) return unwritable(out);
     if (!S_ISREG(status.st_mode)) return true;
     out->mode = status.st_mode & 0777;
-    out->target = realpath(path, NULL);
+    out->target = system_resolve(path);
   }
   return out->target || unwritable(out);
 }
 
 static FILE *create_staged(output *file) {
   char *name = path_beside(file->target, ".weft-XXXXXX");
-  int descriptor = name ? mkstemp(name) : -1;
-  if (descriptor < 0) {
+  FILE *stream = name ? system_create_unique(name, file->mode) : NULL;
+  if (stream)
+    file->staged = name;
+  else
     free(name);
-    return NULL;
-  }
-  file->staged = name;
-  fchmod(descriptor, file->mode); // Some file systems have no modes.
-  FILE *stream = fdopen(descriptor, "wb");
-  if (!stream) close(descriptor);
   return stream;
 }
 
@@ -68,21 +66,21 @@ bool output_stage(output *file, const array *values) {
   if (!stream) return unwritable(file);
 
   npy_write(stream, values);
-  bool ok = fflush(stream) == 0 && !ferror(stream) && (!file->staged || fsync(fileno(stream)) == 0);
+  bool ok = fflush(stream) == 0 && !ferror(stream) && (!file->staged || system_sync(stream));
   if (!ok) unwritable(file);
   if (fclose(stream) != 0 && ok) return unwritable(file);
   return ok;
 }
 
 bool output_commit(output *file) {
-  if (file->staged && rename(file->staged, file->target) != 0) return unwritable(file);
+  if (file->staged && !system_replace(file->staged, file->target)) return unwritable(file);
   free(file->staged);
   file->staged = NULL;
   return true;
 }
 
 void output_close(output *file) {
-  if (file->staged) unlink(file->staged);
+  if (file->staged) remove(file->staged);
   free(file->staged);
   free(file->target);
 }

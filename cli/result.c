@@ -1,7 +1,7 @@
-#define _POSIX_C_SOURCE 200809L
 #include "result.h"
 
 #include "report.h"
+#include "system.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -50,12 +50,7 @@ static volatile sig_atomic_t stop_requested;
 static void request_stop(int signal_number) { stop_requested = signal_number; }
 
 static bool save_results(result *results, size_t count) {
-  // The default actions would leave staged files behind.
-  struct sigaction stop = {.sa_handler = request_stop};
-  sigaction(SIGINT, &stop, NULL);
-  sigaction(SIGTERM, &stop, NULL);
-  signal(SIGXFSZ, SIG_IGN);
-  signal(SIGPIPE, SIG_IGN);
+  system_catch_signals(request_stop); // The default actions would leave staged files behind.
 
   bool ok = true;
   for (result *at = results; ok && at < results + count; at++) {

@@ -3,12 +3,9 @@
 #   weft::static  the static library
 #   weft_core     an archive with the internal names and headers visible, for tests
 # The first two show weft_* alone, so that no name of a user's program can collide with the core's.
-find_package(Threads REQUIRED)
-set(system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
-if(WIN32)
-  set(other_system posix)
-else()
-  set(other_system windows)
+if(NOT WIN32)
+  find_package(Threads REQUIRED)
+  set(system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
 endif()
 
 file(GLOB_RECURSE stdlib_files CONFIGURE_DEPENDS stdlib/*.cl stdlib/*.h)
@@ -52,9 +49,8 @@ add_library(weft_shared SHARED $<TARGET_OBJECTS:weft_objects>)
 target_link_options(weft_shared PRIVATE ${export_option})
 set_target_properties(weft_shared PROPERTIES EXPORT_NAME weft VERSION ${PROJECT_VERSION}
                                              SOVERSION ${PROJECT_VERSION_MAJOR})
-if(WIN32) # weft.dll needs none of the compiler's DLLs.
+if(WIN32)
   set_target_properties(weft_shared PROPERTIES PREFIX "")
-  target_link_options(weft_shared PRIVATE -static)
 endif()
 add_library(weft::weft ALIAS weft_shared)
 

@@ -8,7 +8,11 @@
 #include <R_ext/Rdynload.h>
 #include <Rinternals.h>
 
+#ifdef __clang__
 #define FORMAT_AT(position) __attribute__((format(printf, position, position + 1)))
+#else // To MinGW's GCC, `printf` means Microsoft's.
+#define FORMAT_AT(position) __attribute__((format(gnu_printf, position, position + 1)))
+#endif
 
 // ---- conditions.c ----
 

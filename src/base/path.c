@@ -10,7 +10,10 @@ static bool is_separator(char character) { return character && strchr(PATH_SEPAR
 
 const char *path_join(arena *pool, const char *folder, const char *name) {
   if (path_root_length(name)) folder = "";
-  char *path = arena_format(pool, "%s%s%s", folder, *path_name(folder) ? "/" : "", name);
+  size_t length = strlen(folder);
+  bool is_drive = length == 2 && path_root_length(folder) == 2;
+  bool needs_slash = length && !is_separator(folder[length - 1]) && !is_drive;
+  char *path = arena_format(pool, "%s%s%s", folder, needs_slash ? "/" : "", name);
   for (char *at = path; *at; at++)
     if (is_separator(*at)) *at = '/';
   return path;

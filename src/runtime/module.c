@@ -77,7 +77,7 @@ static front_sources *copy_input(arena *pool, const front_input *input, text *wa
   front_sources *sources = ARENA_NEW(pool, front_sources);
   front_input *copy = &sources->input;
   if (input->path) {
-    copy->path = arena_format(pool, "%s", input->path);
+    copy->path = path_join(pool, "", input->path); // With slashes, so that any system can load it once saved.
     copy->bytes = file_read(pool, input->path, MAX_FILE_BYTES, &copy->length);
     if (!copy->bytes) arena_abandon(pool, WEFT_ERROR_ARGUMENT);
   } else {

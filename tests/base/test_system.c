@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/library.h"
 #include "base/memory.h"
+#include "base/platform.h"
 #include "base/process.h"
 #include "base/sha256.h"
 #include "base/thread.h"
@@ -111,7 +112,8 @@ static void libraries_bind_tables(void **state) {
   shared_library *library = NULL;
   ASSERT_FAILS(library_open((const char *[]){"libfirst.so", "libsecond.so", NULL}, &library),
                WEFT_ERROR_UNAVAILABLE, "libfirst.so");
-  ASSERT_OK(library_open((const char *[]){"libfirst.so", "libm.so.6", "libm.dylib", NULL}, &library));
+  ASSERT_OK(library_open((const char *[]){"libfirst.so", "libm.so.6", "libm.dylib", "ucrtbase.dll", NULL},
+                         &library));
   ASSERT_FAILS(library_bind(library, symbols, 2, &table), WEFT_ERROR_UNAVAILABLE, "`sqrt_of_all`");
   ASSERT_OK(library_bind(library, symbols, 1, &table));
   assert_true(table.root(9) == 3);
@@ -130,11 +132,18 @@ static void memory_is_aligned_and_zeroed(void **state) {
   assert_null(memory_allocate(SIZE_MAX, false));
 }
 
-static void *check_own_state(void *is_plain) {
+#ifdef _WIN32
+static bool blocks_signals(void) { return true; } // It sends none to threads.
+#else
+static bool blocks_signals(void) {
   sigset_t blocked;
   pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-  *(bool *)is_plain =
-      fegetround() == FE_TONEAREST && sigismember(&blocked, SIGINT) && !sigismember(&blocked, SIGSEGV);
+  return sigismember(&blocked, SIGINT) && !sigismember(&blocked, SIGSEGV);
+}
+#endif
+
+static void *check_own_state(void *is_plain) {
+  *(bool *)is_plain = fegetround() == FE_TONEAREST && blocks_signals();
   return NULL;
 }
 
@@ -148,8 +157,7 @@ static void threads_start_plain_and_leave_their_parent_alone(void **state) {
   assert_true(is_plain);
   assert_int_equal(fegetround(), FE_DOWNWARD);
   assert_int_equal(fesetround(FE_TONEAREST), 0);
-  check_own_state(&is_plain);
-  assert_false(is_plain);
+  assert_int_equal(blocks_signals(), ON_WINDOWS);
 }
 
 int main(void) {

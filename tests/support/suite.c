@@ -123,15 +123,29 @@ static int tear_down(void **state) {
   return 0;
 }
 
+static void skip_as_asked(void **state) {
+  (void)state;
+  print_message("Skipping: WEFT_TEST_SKIP names it\n");
+  skip();
+}
+
+static bool is_skipped(const char *name) {
+  const char *list = getenv("WEFT_TEST_SKIP");
+  for (; list && *list; list += strcspn(list, ","), list += *list == ',')
+    if (strcspn(list, ",") == strlen(name) && strncmp(list, name, strlen(name)) == 0) return true;
+  return false;
+}
+
 int run_on_device(weft_device *device, const struct CMUnitTest *tests, size_t count) {
   const char *name = device ? weft_device_describe(device)->name : "tests";
   struct CMUnitTest *prepared = calloc(count, sizeof *prepared);
   if (!prepared) return 1;
   for (size_t i = 0; i < count; i++)
-    prepared[i] = (struct CMUnitTest){.name = tests[i].name,
-                                      .test_func = tests[i].test_func,
-                                      .setup_func = set_up,
-                                      .teardown_func = tear_down};
+    prepared[i] =
+        (struct CMUnitTest){.name = tests[i].name,
+                            .test_func = is_skipped(tests[i].name) ? skip_as_asked : tests[i].test_func,
+                            .setup_func = set_up,
+                            .teardown_func = tear_down};
   current_device = device;
   if (device) print_message("On %s:\n", name);
   cmocka_set_test_filter(getenv("WEFT_TEST_FILTER"));

@@ -24,7 +24,7 @@
 // Runs the tests on cpu, check, opencl and cuda, with the weft_device * as *state, and gives main()'s result.
 // A device that is missing is skipped with the reason; but with CI=true only cuda may be. WEFT_TEST_DEVICES
 // names other devices, between commas, and none of them may be missing. WEFT_TEST_FILTER picks tests by a
-// pattern.
+// pattern, and WEFT_TEST_SKIP names some to skip, between commas.
 #define RUN_ON_DEVICES(tests) run_on_devices(tests, COUNT_OF(tests))
 // Runs them once, with the same tidying up.
 #define RUN_ONCE(tests) run_on_device(NULL, tests, COUNT_OF(tests))

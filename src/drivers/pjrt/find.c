@@ -42,6 +42,8 @@ static const char *cache_of_r(arena *pool) {
   const char *folder = settings_variable("R_USER_CACHE_DIR");
   if (!folder) folder = settings_variable("XDG_CACHE_HOME");
   if (folder) return path_expand_home(pool, path_join(pool, folder, "R/weft"));
+  folder = ON_WINDOWS ? folder_for_caches(pool) : NULL;
+  if (folder) return path_join(pool, folder, "R/cache/R/weft");
   const char *on_mac = path_expand_home(pool, "~/Library/Caches/org.R-project.R/R/weft");
   return on_mac && is_private(on_mac) ? on_mac : path_expand_home(pool, "~/.cache/R/weft");
 }

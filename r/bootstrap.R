@@ -85,7 +85,11 @@ forwarding_header <- function() {
     "// This copy is for R packages, and calls weft through R. A package's first call must be on R's thread.",
     "typedef void weft_r_function(void);",
     "typedef DL_FUNC weft_r_finder(const char *name);",
+    "#ifdef _WIN32",
+    "__attribute__((selectany)) weft_r_finder *weft_r_find = 0;",
+    "#else",
     '__attribute__((weak, visibility("hidden"))) weft_r_finder *weft_r_find;',
+    "#endif",
     "",
     "static inline weft_r_function *weft_r_resolve(weft_r_function **slot, const char *name) {",
     "  weft_r_function *found = __atomic_load_n(slot, __ATOMIC_RELAXED);",
@@ -122,7 +126,8 @@ assemble_core <- function(folder) {
   writeLines(entry_table(list.files("src", "\\.c$", full.names = TRUE)), file.path(folder, "entries.c"))
   writeLines(callable_table(), file.path(folder, "callables.c"))
 
-  sources <- c(list.files("src", "\\.c$"), file.path("core", list.files(folder, "\\.c$", recursive = TRUE)))
+  glue <- grep("^core/", list.files("src", "\\.c$", recursive = TRUE), value = TRUE, invert = TRUE)
+  sources <- c(glue, file.path("core", list.files(folder, "\\.c$", recursive = TRUE)))
   objects <- sort(sub("\\.c$", ".o", sources), method = "radix")
   # Makevars and Makevars.win each take one system's folders.
   system <- ifelse(basename(dirname(objects)) %in% c("posix", "windows"), basename(dirname(objects)), "package")
@@ -140,7 +145,7 @@ assemble_core(fresh)
 
 # Make does not know which headers an object depends on, so any change starts the build afresh.
 if (!identical(fingerprint(fresh), fingerprint("src/core"))) {
-  unlink(c("src/core", "src/*.o", "src/*.so", "src/*.dll"), recursive = TRUE)
+  unlink(c("src/core", "src/*.o", "src/*/*.o", "src/*.so", "src/*.dll"), recursive = TRUE)
   stopifnot(file.copy(fresh, "src", recursive = TRUE))
 }
 

@@ -13,6 +13,7 @@ use_weft <- function(path = ".", options = NULL, libraries = NULL, groups = NULL
   loads_library <- any(grepl("^\\s*useDynLib\\(", read_text(file.path(path, "NAMESPACE"))$lines, useBytes = TRUE))
   makevars <- list.files(file.path(path, "src"), "^Makevars\\.in$")
   if (!length(makevars)) warn_of_configure(path)
+  makevars <- c(c(makevars, "Makevars")[1L], list.files(file.path(path, "src"), "^Makevars\\.(win|ucrt)(\\.in)?$"))
   invisible(c(
     edit("DESCRIPTION", "weft in Imports and LinkingTo", function(lines) {
       if (uses_roxygen(path)) lines <- add_to_collate(lines, "weft-kernels.R")
@@ -31,7 +32,7 @@ use_weft <- function(path = ".", options = NULL, libraries = NULL, groups = NULL
         if (!loads_library) sprintf("useDynLib(%s, .registration = TRUE)", package)
       )
     }),
-    edit(file.path("src", c(makevars, "Makevars")[1L]), "the rule that compiles the kernels", add_make_rule),
+    unlist(lapply(file.path("src", makevars), edit, "the rule that compiles the kernels", add_make_rule)),
     edit("src/weft_init.c", "a library for the kernels to be linked into", function(lines) {
       if (length(list.files(file.path(path, "src"), "\\.(c|cc|cpp|f|f90|f95)$"))) lines else init_source(package)
     }),

@@ -34,9 +34,10 @@ default_cache_folder <- function() {
 default_threads <- function() if (is_under_check()) 2L else 0L
 
 .onLoad <- function(libname, pkgname) {
-  .Call(ffi_configure, default_cache_folder())
+  .Call(ffi_configure, default_cache_folder(), if (is_windows()) rtools_compiler())
   .Call(ffi_set_threads, default_threads())
-  .Call(ffi_set_lapack, La_library(), extSoftVersion()[["BLAS"]])
+  libraries <- own_algebra_libraries()
+  .Call(ffi_set_lapack, libraries[[1L]], libraries[[2L]])
   Sys.setenv(TF_CPP_MIN_LOG_LEVEL = variable_or("TF_CPP_MIN_LOG_LEVEL", "1"))
   register_safetensors()
 }

@@ -1,5 +1,6 @@
 // Errors, warnings, output and interrupts. R reports all of these by jumping, and no jump may cross the core:
 // what arises inside a call to it is held here until settle().
+#define __USE_MINGW_SETJMP_NON_SEH // A jump need not unwind, and on Windows that can hang on GCC's frames.
 #include "glue.h"
 
 #include <R_ext/Utils.h>

@@ -1,8 +1,6 @@
 // The R functions have checked the types of their arguments.
-#define _GNU_SOURCE
 #include "glue.h"
-
-#include <dlfcn.h>
+#include "system.h"
 
 static const char *string_at(SEXP strings, R_xlen_t index) {
   return Rf_translateCharUTF8(STRING_ELT(strings, index));
@@ -14,8 +12,7 @@ static weft_platform_handler read_handler(SEXP pointer, const char *platform) {
   void *address = R_ExternalPtrAddr(pointer);
   if (!address)
     stop_argument(about, "has a null pointer for \"%s\". A pointer does not survive saving.", platform);
-  Dl_info owner;
-  if (!dladdr(address, &owner))
+  if (!is_in_loaded_library(address))
     stop_argument(about, "has a pointer for \"%s\" that is not to a function of a loaded library.", platform);
   return (weft_platform_handler){platform, (void (*)(void))R_ExternalPtrAddrFn(pointer)};
 }

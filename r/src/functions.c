@@ -1,11 +1,10 @@
 // Launches a translated R function. Its values have R's own types, NA included, so none is converted or
 // scanned: on the host the kernel reads R's vectors in place, and writes straight into its results.
-#define _DEFAULT_SOURCE
 #include "glue.h"
+#include "system.h"
 
 #include <R_ext/Utils.h>
 #include <string.h>
-#include <sys/mman.h>
 
 // What is done with a parameter's value. R has the same list, as `passings`.
 typedef enum {
@@ -29,16 +28,6 @@ typedef struct {
 
 static void *memory_of(SEXP vector) {
   return vector_memory(vector, TYPEOF(vector) == REALSXP ? WEFT_F64 : WEFT_I32);
-}
-
-// Touching a large vector's fresh pages takes longer than a simple kernel does, unless they are huge ones.
-static void prefer_huge_pages(char *memory, size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  const size_t huge = (size_t)2 << 20, lead = -(uintptr_t)memory % huge;
-  if (bytes >= lead + huge) madvise(memory + lead, (bytes - lead) / huge * huge, MADV_HUGEPAGE);
-#else
-  (void)memory, (void)bytes;
-#endif
 }
 
 static SEXP blank_vector(SEXPTYPE type, R_xlen_t count) {

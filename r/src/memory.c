@@ -60,9 +60,8 @@ static weft_status allocate_quietly(weft_status (*allocate)(void *context), void
     close(original);
     char text[4096];
     ssize_t length = 0;
-    for (off_t at = 0;
-         status != WEFT_ERROR_MEMORY && (length = pread(fileno(log), text, sizeof text, at)) > 0;
-         at += length)
+    lseek(fileno(log), 0, SEEK_SET);
+    while (status != WEFT_ERROR_MEMORY && (length = read(fileno(log), text, sizeof text)) > 0)
       if (write(STDERR_FILENO, text, (size_t)length) < 0) break;
   }
   if (log) fclose(log);

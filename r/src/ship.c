@@ -1,7 +1,6 @@
 // Kernels that are compiled when a package is installed. ship.R has checked the arguments.
 #include "glue.h"
-
-#include <dlfcn.h>
+#include "system.h"
 
 // Each module is given by one of its kernels, and has a vector of groups with three sizes each.
 SEXP ffi_build(SEXP kernels, SEXP symbols, SEXP groups, SEXP path) {
@@ -23,12 +22,10 @@ SEXP ffi_build(SEXP kernels, SEXP symbols, SEXP groups, SEXP path) {
 SEXP ffi_module_built(SEXP library_path, SEXP symbol) {
   const char *path = Rf_translateChar(STRING_ELT(library_path, 0));
   SEXP handle = PROTECT(handle_new(HANDLE_MODULE));
-  void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
-  const weft_built *built = library ? dlsym(library, CHAR(STRING_ELT(symbol, 0))) : NULL;
+  const weft_built *built = find_loaded_symbol(path, CHAR(STRING_ELT(symbol, 0)));
   weft_module *module = NULL;
   weft_status status = built ? weft_module_load_built(built, &module) : WEFT_OK;
   R_SetExternalPtrAddr(handle, module);
-  if (library) dlclose(library);
   settle(status);
   UNPROTECT(1);
   return built ? handle : R_NilValue;

@@ -1,3 +1,4 @@
+#define __USE_MINGW_SETJMP_NON_SEH // A jump need not unwind, and on Windows that can hang on GCC's frames.
 #include "base/arena.h"
 
 #include <setjmp.h>

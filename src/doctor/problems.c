@@ -1,5 +1,6 @@
 // From findings to problems: the compiler, the cache, the settings, plugins and devices.
 #include "base/file.h"
+#include "base/platform.h"
 #include "base/system.h"
 #include "doctor/doctor.h"
 #include "runtime/settings.h"
@@ -13,7 +14,7 @@ static void add(findings *found, doctor_problem problem, remedy cure, const char
     sentence.bytes[sentence.length - 1] = '\0';
   problem.cause = text_string(&sentence);
   problem.advice = cure.advice;
-  problem.command = cure.command;
+  problem.command = ON_WINDOWS ? "" : cure.command; // They are for a Unix shell.
   LIST_PUSH(found->pool, found->problems, problem);
 }
 
@@ -72,7 +73,7 @@ static void check_cache(findings *found) {
     return;
   }
   file_status status = {0};
-  while (*nearest && !same(nearest, "/") && !file_inspect(nearest, &status))
+  while (nearest[path_root_length(nearest)] && !file_inspect(nearest, &status))
     nearest = path_folder(found->pool, nearest);
   if (!*nearest) nearest = ".";
   file_inspect(nearest, &status);

@@ -1,9 +1,9 @@
 // Why a card cannot be reached, and why CUDA does not start. Each maker gets only its first cause, since the
 // later ones mostly follow from that.
+#include "base/platform.h"
+#include "base/process.h"
 #include "base/system.h"
 #include "doctor/doctor.h"
-
-#include <stdlib.h>
 
 static void check_wsl(findings *found) {
   if (found->system.wsl == 1)
@@ -123,8 +123,9 @@ static bool check_cuda_library(findings *found, const doctor_gpu *gpu) {
 
 // `failure` names the library that would suit the driver and the card, if a child has tried.
 static void report_nvrtc(findings *found, const char *failure) {
-  const char *wanted = strstr(failure, "libnvrtc.so.");
-  wanted = wanted ? arena_string(found->pool, wanted, strcspn(wanted, " ")) : "libnvrtc.so";
+  const char *wanted = strstr(failure, UNIX_OR_WINDOWS("libnvrtc.so.", "nvrtc64_"));
+  wanted = wanted ? arena_string(found->pool, wanted, strcspn(wanted, " "))
+                  : UNIX_OR_WINDOWS("libnvrtc.so", "nvrtc64_*.dll");
   EACH (doctor_component, library, found->components) {
     if (library->is_visible || !strstr(library->path, wanted)) continue;
     add_problem(found, "library_hidden", "nvidia", remedy_library_path(found, library->path),
@@ -142,7 +143,7 @@ static void report_nvrtc(findings *found, const char *failure) {
 static void check_cuda(findings *found, const doctor_gpu *gpu) {
   const doctor_driver *cuda = driver_named(found, "cuda");
   const doctor_component *nvrtc = component_of(found, "nvrtc");
-  const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+  const char *visible = process_variable("CUDA_VISIBLE_DEVICES");
   if (strstr(cuda->message, "NVRTC")) {
     report_nvrtc(found, cuda->message);
   } else if (same(cuda->result, "ok") || !check_cuda_library(found, gpu)) {
@@ -187,6 +188,8 @@ void find_gpu_problems(findings *found) {
   const doctor_driver *cuda = driver_named(found, "cuda");
   if (nvidia && !has_problem_with(found, "nvidia"))
     check_cuda(found, nvidia);
+  else if (!nvidia && strstr(cuda->message, "NVRTC"))
+    report_nvrtc(found, cuda->message);
   else if (!nvidia && went_wrong(cuda->result) && !same(cuda->result, "failed"))
     add_problem(found, "cuda_failed", "nvidia",
                 (remedy){"There is no NVIDIA card, so remove NVIDIA's driver.", ""},

@@ -1,5 +1,6 @@
 // OpenCL has three parts that can each be missing: a loader, a vendor file, and the library that it names.
 #include "base/file.h"
+#include "base/platform.h"
 #include "doctor/doctor.h"
 #include "runtime/settings.h"
 
@@ -135,7 +136,7 @@ void find_opencl_problems(findings *found) {
     add_problem(found, "opencl_failed", "", remedy_install(found, NEED_LOADER), "OpenCL does not start: %s.",
                 opencl->message);
   else if (!is_explained &&
-           (is_empty || (!has_devices && !found->vendor_files.count && !same(found->system.family, "macos"))))
+           (is_empty || (!has_devices && !found->vendor_files.count && !ON_MACOS && !ON_WINDOWS)))
     add_note(found, "no_platform", "", remedy_install(found, NEED_CPU_OPENCL),
              "The OpenCL loader finds no platform with a device, though `cpu` needs none.");
   if (loader) check_loaders(found, loader);

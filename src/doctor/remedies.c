@@ -1,5 +1,6 @@
 // What to install, by the family of the distribution.
 #include "base/file.h"
+#include "base/platform.h"
 #include "base/system.h"
 #include "doctor/doctor.h"
 
@@ -118,6 +119,8 @@ remedy remedy_install(const findings *found, doctor_need need) {
       !same(own->name, "arch"))
     wanted = (package)NVIDIA("cuda-toolkit");
 
+  if (ON_WINDOWS && need == NEED_COMPILER)
+    return (remedy){"Install Rtools, or another GCC of MinGW-w64, and put it on the PATH.", ""};
   arena *pool = found->pool;
   const char *source = wanted.source ? arena_format(pool, ", from %s", wanted.source) : "";
   const char *advice = arena_format(pool, "Install %s%s%s.", needs[need], source,

@@ -1,5 +1,6 @@
 // The system and its cards, from files alone.
 #include "base/memory.h"
+#include "base/platform.h"
 #include "base/processor.h"
 #include "base/system.h"
 #include "doctor/doctor.h"
@@ -46,24 +47,34 @@ static const char *container_of(const findings *found) {
 }
 
 static void survey_system(findings *found) {
-  arena *pool = found->pool;
-  system_identity identity = system_identify(pool);
-  const char *release =
-      tree_read(found, tree_has(found, "/etc/os-release") ? "/etc/os-release" : "/usr/lib/os-release");
-  const char *kernel = line_value(pool, tree_read(found, "/proc/sys/kernel/osrelease"), "");
-  char *processor = arena_alloc(pool, PROCESSOR_MODEL_SIZE, 1);
+  system_identity identity = system_identify(found->pool);
+  char *processor = arena_alloc(found->pool, PROCESSOR_MODEL_SIZE, 1);
   processor_model(processor);
   found->system = (doctor_system){
       .os = identity.name,
-      .release = *kernel ? kernel : identity.release,
+      .release = identity.release,
       .machine = identity.machine,
-      .distribution = line_value(pool, release, "PRETTY_NAME="),
-      .family = same(identity.name, "Darwin") ? "macos" : family_of(pool, release),
-      .wsl = strstr(kernel, "microsoft") ? 2 : strstr(kernel, "Microsoft") != NULL,
-      .container = container_of(found),
+      .distribution = "",
+      .family = ON_WINDOWS ? "windows"
+                : ON_MACOS ? "macos"
+                           : "",
+      .container = "",
       .processor = processor,
       .memory_bytes = (int64_t)memory_installed(),
   };
+}
+
+static void survey_distribution(findings *found) {
+  arena *pool = found->pool;
+  doctor_system *system = &found->system;
+  const char *release =
+      tree_read(found, tree_has(found, "/etc/os-release") ? "/etc/os-release" : "/usr/lib/os-release");
+  const char *kernel = line_value(pool, tree_read(found, "/proc/sys/kernel/osrelease"), "");
+  if (*kernel) system->release = kernel;
+  system->distribution = line_value(pool, release, "PRETTY_NAME=");
+  system->family = family_of(pool, release);
+  system->wsl = strstr(kernel, "microsoft") ? 2 : strstr(kernel, "Microsoft") != NULL;
+  system->container = container_of(found);
 }
 
 // In pci.ids a maker's line is followed by its devices, each after a tab.
@@ -123,6 +134,8 @@ static void survey_passed_card(findings *found) {
 
 void survey_machine(findings *found) {
   survey_system(found);
+  if (ON_WINDOWS || ON_MACOS) return; // There only the drivers tell of the cards.
+  survey_distribution(found);
   for (const char **folder = tree_match(found, "/sys/bus/pci/devices", "*"); *folder; folder++)
     survey_card(found, *folder);
   survey_passed_card(found);

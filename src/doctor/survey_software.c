@@ -1,5 +1,6 @@
 // Libraries, vendor files, plugins, the compiler and the cache. Nothing is loaded or started.
 #include "base/file.h"
+#include "base/platform.h"
 #include "base/process.h"
 #include "doctor/doctor.h"
 #include "drivers/cpu/compiler.h"
@@ -107,6 +108,20 @@ static void survey_components(findings *found) {
   }
 }
 
+// Its OpenCL drivers are listed in the registry, which is left to the loader.
+static void survey_windows(findings *found) {
+  static const doctor_pair files[] = {{"cuda_driver", "nvcuda.dll"},
+                                      {"nvrtc", "nvrtc64_*_0.dll"},
+                                      {"opencl_loader", "OpenCL.dll"},
+                                      {"nvcc", "nvcc.exe"}};
+  const char *system = settings_variable("SystemRoot");
+  if (system) add_folders(found, (const char *[]){path_join(found->pool, system, "System32"), NULL});
+  add_folders(found, split_at(found->pool, settings_variable("PATH"), ";\""));
+  for (size_t i = 0; i < COUNT_OF(files); i++)
+    EACH (doctor_folder, folder, found->library_folders)
+      add_components(found, files[i].name, tree_match(found, folder->path, files[i].value), true);
+}
+
 const doctor_component *component_of(const findings *found, const char *kind) {
   EACH (doctor_component, component, found->components)
     if (same(component->kind, kind)) return component;
@@ -185,7 +200,7 @@ static void survey_variables(findings *found) {
                                        "NVIDIA_VISIBLE_DEVICES=",
                                        "NVIDIA_DRIVER_CAPABILITIES=",
                                        "ROCR_VISIBLE_DEVICES=",
-                                       "TMPDIR="};
+                                       TEMPORARIES_VARIABLE "="};
   for (const char *const *entry = process_environment(found->pool); *entry; entry++) {
     const char *sign = strchr(*entry, '=');
     for (size_t i = 0; sign && i < COUNT_OF(starts); i++) {
@@ -230,9 +245,13 @@ static void find_compiler(void *context) {
 }
 
 void survey_software(findings *found) {
-  survey_library_folders(found);
-  survey_components(found);
-  survey_vendor_files(found);
+  if (ON_WINDOWS) {
+    survey_windows(found);
+  } else {
+    survey_library_folders(found);
+    survey_components(found);
+    survey_vendor_files(found);
+  }
   survey_variables(found);
   survey_drivers(found);
   found->system.compiler = "";

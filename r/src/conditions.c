@@ -1,6 +1,5 @@
 // Errors, warnings, output and interrupts. R reports all of these by jumping, and no jump may cross the core:
 // what arises inside a call to it is held here until settle().
-#define __USE_MINGW_SETJMP_NON_SEH // A jump need not unwind, and on Windows that can hang on GCC's frames.
 #include "glue.h"
 
 #include <R_ext/Utils.h>
@@ -9,6 +8,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#if defined(_WIN32) && defined(__x86_64__)
+// With no frame, a jump does not unwind. Unwinding can hang on a frame that ends in a call that never
+// returns.
+#undef setjmp
+#define setjmp(buffer) _setjmp(buffer, NULL)
+#endif
 
 SEXP utf8_string(const char *text) { return Rf_ScalarString(text ? Rf_mkCharCE(text, CE_UTF8) : NA_STRING); }
 

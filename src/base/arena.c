@@ -1,9 +1,15 @@
-#define __USE_MINGW_SETJMP_NON_SEH // A jump need not unwind, and on Windows that can hang on GCC's frames.
 #include "base/arena.h"
 
 #include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
+
+#if defined(_WIN32) && defined(__x86_64__)
+// With no frame, a jump does not unwind. Unwinding can hang on a frame that ends in a call that never
+// returns.
+#undef setjmp
+#define setjmp(buffer) _setjmp(buffer, NULL)
+#endif
 
 enum { BLOCK_SIZE = 64 * 1024, ALIGNMENT = 16 };
 

@@ -121,11 +121,6 @@ ARENA_TEST(kernels_run_from_foreign_folders_and_leave_nothing_there) {
   assert_string_equal(take_output(WEFT_OUTPUT_WARNING), "");
   assert_non_null(folder_list(&pool, path_join(&pool, folder, "cache"))[0]);
   const char **left = folder_list(&pool, temporaries);
-  for (int i = 0; left[i]; i++) {
-    print_message("DBG %s\n", left[i]);
-    for (const char **n = folder_list(&pool, path_join(&pool, temporaries, left[i])); *n; n++)
-      print_message("DBG  - %s\n", *n);
-  }
   assert_string_equal(left[0], "weft-loaded");
   assert_null(left[1]);
 }

@@ -164,9 +164,15 @@ bool file_replace(arena *pool, const char *path, const void *bytes, size_t lengt
          write_whole(pool, target, path_join(pool, path_folder(pool, target), ".weft-"), NULL, bytes, length);
 }
 
+// A deleted file stays in its folder until the last handle to it closes, as a child's may do a moment late.
 void file_remove(const char *path) {
+  enum { ATTEMPTS = 20 };
   wide_path wide;
-  if (widen_path(path, &wide) && !DeleteFileW(wide.units)) RemoveDirectoryW(wide.units);
+  if (!widen_path(path, &wide) || DeleteFileW(wide.units)) return;
+  for (int attempt = 1;
+       !RemoveDirectoryW(wide.units) && GetLastError() == ERROR_DIR_NOT_EMPTY && attempt < ATTEMPTS;
+       attempt++)
+    clock_sleep(0.001 * attempt);
 }
 
 void file_touch(const char *path) {

@@ -5,3 +5,6 @@ foreach(device cpu check opencl)
   set_tests_properties(example_scale_${device} PROPERTIES PASS_REGULAR_EXPRESSION "^2.5 5 7.5 10\n"
                        ENVIRONMENT "${test_environment};WEFT_DEVICE=${device}")
 endforeach()
+if(CMAKE_CROSSCOMPILING) # The build machine's drivers are for another processor.
+  set_tests_properties(example_scale_opencl PROPERTIES SKIP_REGULAR_EXPRESSION "`opencl` is not available")
+endif()

@@ -1,3 +1,12 @@
+test_that("a fingerprint changes with any element of its rows, and with no other", {
+  x <- matrix(0, 3000, 3)
+  rows <- c(1, 3000, 10, 2500)
+  changed <- function(at, value = 1) fingerprint(replace(x, at, value), rows)
+  inside <- c(11:18, 2058, 2059, 2510, 3011, 8510)
+  expect_false(anyDuplicated(c(fingerprint(x, rows), sapply(inside, changed), changed(11, -0), changed(11:12, -0))) > 0)
+  expect_identical(changed(c(10, 2511, 3010, 8511)), fingerprint(x, rows))
+})
+
 skip_on_cran() # Starts and kills processes.
 
 # Evaluates the code once on each worker.
@@ -5,9 +14,8 @@ on_workers <- function(cluster, code) parallel::clusterCall(cluster, eval, code,
 
 # Two workers that find weft where this process does, and note each request that they get.
 local_cluster <- function(type, scope = parent.frame()) {
-  if (type == "FORK") skip_on_os("windows")
   if (type == "mirai") skip_if_not_installed("mirai")
-  cluster <- if (type == "mirai") getExportedValue("mirai", "make_cluster")(2) else parallel::makeCluster(2, type)
+  cluster <- if (type == "mirai") getExportedValue("mirai", "make_cluster")(2) else parallel::makeCluster(2)
   # A dead worker cannot be told to stop.
   stop_node <- function(at) tryCatch(parallel::stopCluster(cluster[at]), error = function(e) close(cluster[[at]]$con))
   withr::defer(if (type == "mirai") parallel::stopCluster(cluster) else for (at in 1:2) try(stop_node(at), TRUE), scope)
@@ -96,7 +104,7 @@ for (type in c("PSOCK", "mirai")) {
   })
 }
 
-for (type in c("FORK", "mirai")) {
+for (type in c("PSOCK", "mirai")) {
   test_that(sprintf("a worker that is killed in the middle of a sum gives an error [%s]", type), {
     cluster <- local_cluster(type)
     expect_identical(weft_sum(10, function(i) i, .cluster = cluster), 55L)
@@ -136,11 +144,31 @@ for (type in c("FORK", "mirai")) {
   })
 }
 
+# In a fresh R, since parallel cannot reap its forks once callr has been used.
+test_that("forked workers serve too", {
+  skip_on_os("windows")
+  found <- in_fresh_r(function() {
+    x <- c(1, 2, 4)
+    f <- function(i) x[i] + runif(1)
+    set.seed(1)
+    alone <- weft_map(3, f, .device = "check")
+    cluster <- parallel::makeCluster(2, "FORK")
+    x <- x + 8 # The workers have the old one.
+    set.seed(1)
+    moved <- weft_map(3, f, .device = "check", .cluster = cluster) - alone
+    obj <- weft_objective(3, function(i, p) p * x[i], 1, .device = "check", .cluster = cluster)
+    slope <- obj$gr(1)
+    tools::pskill(parallel::clusterCall(cluster, Sys.getpid)[[1]], tools::SIGKILL)
+    list(moved = moved, slope = slope, after = tryCatch(obj$fn(2), weft_error_cluster = function(error) "error"))
+  })
+  expect_equal(found, list(moved = c(8, 8, 8), slope = 31, after = "error"))
+})
+
+# The remaining tests share one cluster, and the last stops it.
+cluster <- local_cluster("PSOCK", environment())
+
 test_that("workers let go of data that are no longer used", {
-  cluster <- local_cluster("FORK")
-  on_workers(cluster, quote(invisible(gc())))
-  at_first <- memory_on(cluster)
-  megabytes <- function() round((memory_on(cluster) - at_first) / 2^20)
+  megabytes <- function() round(memory_on(cluster) / 2^20)
   x <- as.double(seq_len(2^18))
   obj <- weft_objective(2^18, function(i, p) p * x[i], 1, .cluster = cluster)
   expect_equal(megabytes(), c(1, 1))
@@ -160,7 +188,6 @@ test_that("workers let go of data that are no longer used", {
 })
 
 test_that("workers use the devices that are named, and share their host's processors", {
-  cluster <- local_cluster("PSOCK")
   x <- matrix(sin(1:3000), 1000)
   f <- function(i) sum(x[i, ]) + i
   for (devices in c(list("cpu"), if (is_wide_run) c(test_devices, list(test_devices)))) {
@@ -170,7 +197,20 @@ test_that("workers use the devices that are named, and share their host's proces
     if ("cpu" %in% devices) expect_lte(held[[1]]$threads + held[[2]]$threads, max(weft_device("cpu")$units, 2))
   }
   if (is_wide_run) expect_objective_like_r(.cluster = cluster, .device = test_devices)
+})
 
+test_that("an objective says so when its workers' data are out of reach", {
+  obj <- weft_objective(4, function(i, p) p * i, 1, .cluster = cluster)
+  saved <- withr::local_tempfile()
+  saveRDS(obj, saved)
+  restored <- in_fresh_r(function(path) tryCatch(readRDS(path)$fn(1), weft_error_cluster = conditionMessage), saved)
+  expect_match(restored, "another session")
+
+  on_workers(cluster[2], quote(assign("kept", list(), weft:::worker)))
+  expect_error(obj$fn(1), "no longer has its share", class = "weft_error_cluster")
+})
+
+test_that("a worker without this version of weft is refused", {
   total <- function() weft_sum(4, function(i) i, .cluster = cluster)
   on_workers(cluster[2], quote(setNamespaceInfo("weft", "spec", c(name = "weft", version = "0.0.1"))))
   expect_error(total(), "has weft 0.0.1. Install version", class = "weft_error_cluster")
@@ -183,30 +223,12 @@ test_that("workers use the devices that are named, and share their host's proces
   expect_identical(weft_sum(4, function(i) i, .cluster = cluster[1]), 10L)
 })
 
-test_that("an objective says so when its workers or their data are gone", {
-  cluster <- local_cluster("FORK")
-  obj <- weft_objective(4, function(i, p) p * i, 1, .cluster = cluster)
-  saved <- withr::local_tempfile()
-  saveRDS(obj, saved)
-  restored <- in_fresh_r(function(path) tryCatch(readRDS(path)$fn(1), weft_error_cluster = conditionMessage), saved)
-  expect_match(restored, "another session")
-
-  on_workers(cluster[2], quote(assign("kept", list(), weft:::worker)))
-  expect_error(obj$fn(1), "no longer has its share", class = "weft_error_cluster")
-
+test_that("a stopped cluster is refused, and nothing is written to the connections that follow it", {
+  obj <- weft_objective(4, function(i, p) p * i, 1, .cluster = cluster[1])
   parallel::stopCluster(cluster)
   paths <- replicate(2, tempfile())
   files <- lapply(paths, file, "wb") # These take the sockets' numbers.
   expect_error(obj$fn(1), "has been stopped", class = "weft_error_cluster")
   for (connection in files) close(connection)
   expect_identical(file.size(paths), c(0, 0))
-})
-
-test_that("a fingerprint changes with any element of its rows, and with no other", {
-  x <- matrix(0, 3000, 3)
-  rows <- c(1, 3000, 10, 2500)
-  changed <- function(at, value = 1) fingerprint(replace(x, at, value), rows)
-  inside <- c(11:18, 2058, 2059, 2510, 3011, 8510)
-  expect_false(anyDuplicated(c(fingerprint(x, rows), sapply(inside, changed), changed(11, -0), changed(11:12, -0))) > 0)
-  expect_identical(changed(c(10, 2511, 3010, 8511)), fingerprint(x, rows))
 })

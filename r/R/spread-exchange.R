@@ -52,8 +52,8 @@ check_cluster <- function(cluster, sockets) {
   if (any(sockets %in% master$spoilt)) stop_out_of_step()
   if (!inherits(cluster, "miraiCluster")) return()
   # mirai would wait for ever if no worker were left.
-  status <- tryCatch(getExportedValue("mirai", "status")(cluster), error = function(error) NULL)
-  if (is.null(status)) stop_weft("The cluster has been stopped.", "cluster")
+  status <- getExportedValue("mirai", "status")(cluster)
+  if (!status$connections) stop_weft("The cluster has been stopped, or all its workers have died.", "cluster")
   if (status$connections < length(cluster)) {
     stop_lost_worker(sprintf("%d of its %d workers are connected", status$connections, length(cluster)))
   }

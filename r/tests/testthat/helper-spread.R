@@ -22,7 +22,7 @@ expect_draws_like_one_device <- function(one, ...) {
   expect_identical(draw(...), draw(.device = one))
 }
 
-expect_conditions_like_one_device <- function(...) {
+expect_usual_conditions <- function(...) {
   x <- c(1:9, -1)
   expect_error(
     weft_sum(10, function(i) x[i + 1], ...), "^In `x\\[i \\+ 1\\]`: the index 11 is out of bounds.\n.* at item 10.$",

@@ -59,7 +59,7 @@ for (type in c("PSOCK", "mirai")) {
     cluster <- local_cluster(type)
     expect_maps_like_r(.cluster = cluster)
     expect_draws_like_one_device("check", .cluster = cluster)
-    expect_conditions_like_one_device(.cluster = cluster)
+    expect_usual_conditions(.cluster = cluster)
     expect_output(print(expect_objective_like_r(.cluster = cluster)), "on 2 workers")
     expect_objective_like_r(.cluster = cluster, .device = c(check = 1, check = 2))
     expect_draws_like_one_device("check", .cluster = cluster, .device = c("check", "check"))
@@ -73,7 +73,7 @@ for (type in c("PSOCK", "mirai")) {
     expect_sum <- function(beta) expect_equal(weft_sum(1000, f, beta, .cluster = cluster), sum(sapply(1:1000, f, beta)))
     needed <- function(rows) sort(c(y[rows], m[rows, ], both[seq_along(both)]))
     expect_identical(sent_during(cluster, expect_sum(c(1, 2)))$numbers, list(needed(1:500), needed(501:1000)))
-    on_workers(cluster[1], NULL) # With mirai, this changes which worker gets which message.
+    parallel::clusterApply(cluster, 1, identity) # With mirai, this changes which worker gets which message.
     again <- sent_during(cluster, expect_sum(c(3, 4)))
     expect_identical(again$numbers, list(numeric(), numeric()))
     expect_lt(again$bytes, 1500)
@@ -86,7 +86,7 @@ for (type in c("PSOCK", "mirai")) {
     both <- both + 1L
     made <- sent_during(cluster, obj <- weft_objective(1000, f, c(1, 2), .cluster = cluster))
     expect_identical(made$numbers, list(needed(501:1000), needed(1:500)))
-    on_workers(cluster[1], NULL)
+    parallel::clusterApply(cluster, 1, identity)
     used <- sent_during(cluster, expect_equal(obj$gr(c(5, 6)), colMeans(m)))
     expect_identical(used$numbers, list(numeric(), numeric()))
     expect_lt(used$bytes, 1500)

@@ -4,7 +4,7 @@ thirds <- c(check = 2, check = 1, check = 3)
 test_that("shares give what R gives", {
   expect_maps_like_r(.device = thirds)
   expect_draws_like_one_device("check", .device = thirds)
-  expect_conditions_like_one_device(.device = thirds)
+  expect_usual_conditions(.device = thirds)
   expect_objective_like_r(.device = thirds)
 })
 
@@ -18,7 +18,7 @@ test_that("all the devices of the machine share a call", {
   if (!is_wide_run) return()
   expect_equal(weft_map(1000, f, .device = lapply(devices, weft_device)), rowSums(x) + 1:1000)
   expect_maps_like_r(.device = even)
-  expect_conditions_like_one_device(.device = even)
+  expect_usual_conditions(.device = even)
   expect_objective_like_r(.device = even)
   expect_objective_like_r(.device = devices)
 })

@@ -134,6 +134,7 @@ const weft_device_info *weft_device_list(size_t index);
 weft_status weft_device_open(const char *name, weft_device **out);
 const weft_device_info *weft_device_describe(const weft_device *device);
 // Waits for all the work given to the device so far. Gives the first failure that no call has given yet.
+// Once a GPU has crashed, every sync fails.
 weft_status weft_device_sync(weft_device *device);
 void weft_device_retain(weft_device *device);
 void weft_device_release(weft_device *device);

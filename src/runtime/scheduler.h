@@ -56,8 +56,8 @@ weft_status workers_prepare(void);
 void workers_offer(task *it);
 void workers_wake(void);
 // For a wait. A worker that waits inside a callback runs a command itself if no other worker can be had.
-// Unlocks.
-void workers_lend_hand(void);
+// Whether it did. Unlocks.
+bool workers_lend_hand(void);
 
 void beacon_flash(beacon *it);
 // Pauses until the next flash at most, for a thread that began to wait at `since`. With `polls`, it is

@@ -112,9 +112,9 @@ static bool reach(wait_goal *goal, const void *subject, const selection *awaited
   double since = clock_now(), asked_at = since;
   for (;;) {
     graph_poll(true);
-    if (!goal(subject)) workers_lend_hand();
     if (goal(subject)) return true;
-    beacon_pause(&scheduler.progress, since, ring_next(&scheduler.submitted) != NULL);
+    if (!workers_lend_hand())
+      beacon_pause(&scheduler.progress, since, ring_next(&scheduler.submitted) != NULL);
     if (goal(subject)) return true;
     if (!awaited || clock_now() - asked_at < interrupt_interval) continue;
     if (is_interrupted(*awaited, clock_now() - since)) return false;

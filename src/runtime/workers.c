@@ -162,14 +162,15 @@ void workers_wake(void) {
 }
 
 // Never another callback, which might wait for the one that it would lie on top of.
-void workers_lend_hand(void) {
-  if (!is_worker) return;
+bool workers_lend_hand(void) {
+  if (!is_worker) return false;
   workers_wake();
   task *it = workers.idle == 0 && !workers.are_stopping ? next_task_outside(&workers.callbacks) : NULL;
-  if (!it) return;
+  if (!it) return false;
   workers.idle++;
   run(it);
   workers.idle--;
+  return true;
 }
 
 // ---- Forks and exit ----

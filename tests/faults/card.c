@@ -100,7 +100,9 @@ static _Thread_local const driver_command *submitted;
   weft_status __wrap_##name(driver_stream *stream, const driver_command *command,                            \
                             driver_fence *const *after, size_t count, driver_fence **out) {                  \
     submitted = command;                                                                                     \
-    return __real_##name(stream, command, after, count, out);                                                \
+    weft_status status = __real_##name(stream, command, after, count, out);                                  \
+    card.failed_submits += status != WEFT_OK;                                                                \
+    return status;                                                                                           \
   }
 WATCH_SUBMIT(cuda_submit)
 WATCH_SUBMIT(opencl_submit)

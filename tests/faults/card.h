@@ -12,7 +12,7 @@ typedef struct {
   atomic_bool is_paused;     // No work finishes.
   atomic_bool has_crashed;   // Work is dropped, and every call on a context fails.
   atomic_bool skips_kernels; // They are only counted.
-  atomic_long launches, refused_events;
+  atomic_long launches, failed_submits;
   atomic_long objects, events; // Handed out and not released. Events are not among the objects.
 } card_controls;
 

@@ -130,16 +130,11 @@ FAKE(cuStreamCreateWithPriority, (CUstream * out, unsigned flags, int priority),
 FAKE(cuStreamWaitEvent, (CUstream stream, CUevent event, unsigned flags), call(), 0)
 FAKE(cuStreamSynchronize, (CUstream stream), (card_await(stream->ticket), call()), 0)
 FAKE(cuStreamDestroy_v2, (CUstream stream), releasing_call(&card.objects, stream), 0)
+FAKE(cuEventCreate, (CUevent * out, unsigned flags), allocating_call(),
+     *out = card_new(&card.events, sizeof **out))
 FAKE(cuEventRecord, (CUevent event, CUstream stream), call(), event->ticket = stream->ticket)
 FAKE(cuEventElapsedTime, (float *out, CUevent start, CUevent end), call(), *out = 1)
 FAKE(cuEventDestroy_v2, (CUevent event), releasing_call(&card.events, event), 0)
-
-static CUresult cuEventCreate(CUevent *out, unsigned flags) {
-  CUresult result = allocating_call();
-  if (result == CUDA_SUCCESS) *out = card_new(&card.events, sizeof **out);
-  card.refused_events += result != CUDA_SUCCESS;
-  return result;
-}
 
 static CUresult cuEventQuery(CUevent event) {
   CUresult result = call();

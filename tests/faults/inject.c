@@ -59,7 +59,7 @@ static bool is_refused(void) { return fault_strikes(CALL_ALLOCATION); }
 static void *counted(void *block, long sign) {
   if (!block) return NULL;
   blocks += sign;
-  long now = bytes += sign * (long)malloc_usable_size(block);
+  long more = sign * (long)malloc_usable_size(block), now = atomic_fetch_add(&bytes, more) + more;
   if (now > peak_bytes) peak_bytes = now;
   return block;
 }

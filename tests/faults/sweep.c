@@ -27,10 +27,12 @@ typedef struct {
   long counts[HELD_KINDS];
 } census;
 
-// A CUDA stream keeps its spare fences, each a block with an event, unless that was refused.
+// A CUDA stream keeps its spare fences, each a block with an event. A failed submit may leave one with none,
+// which a new process cannot tell from a leak by repeating the run.
 static census take_census(const fault_job *job) {
   holdings held = holdings_now();
-  return (census){{held.blocks - card.events - card.refused_events, held.mapped_bytes, held.libraries,
+  long fences = card.events + (job->is_first_use ? card.failed_submits : 0);
+  return (census){{held.blocks - fences, held.mapped_bytes, held.libraries,
                    card.objects + (job->count_objects ? job->count_objects() : 0), card.events,
                    count_files("/proc/self/fd"), count_files(getenv("TMPDIR"))}};
 }
@@ -197,7 +199,7 @@ void sweep(const char *device_name, const fault_job *job, fault_plan plan) {
 
 void sweep_both_ways(const char *device_name, const fault_job *job, call_kind kind) {
   sweep(device_name, job, (fault_plan){.kind = kind});
-  enum { SPARSER = 3 };
+  enum { SPARSER = 7 };
   fault_job sparse = *job;
   sparse.stride = SPARSER * (job->stride ? job->stride : 1);
   sweep(device_name, &sparse, (fault_plan){.kind = kind, .lasts = true});

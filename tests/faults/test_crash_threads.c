@@ -5,6 +5,7 @@
 #include "faults/steps.h"
 #include "runtime/child.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { ORPHANS = 10, ORPHAN_COUNT = 2 << 20 };
@@ -137,7 +138,34 @@ static void every_waiter_wakes_with_an_error(void **state) {
   child_finish(child_start(crash, "opencl"));
 }
 
+static bool crash_for_real(void *device_name) {
+  card.is_absent = true;
+  scene s = {.it.device_name = device_name};
+  if (weft_device_open(device_name, &s.it.device) != WEFT_OK || make_buffers(&s.it) != WEFT_OK ||
+      weft_queue_create(s.it.device, WEFT_PRIORITY_NORMAL, 0, &s.it.queue) != WEFT_OK ||
+      weft_module_compile(
+          "kernel void k(global const double *x, global double *y) { y[(long)x[1] << 42] = 1; }",
+          (const char *[]){"--unchecked", NULL}, &s.it.module) != WEFT_OK ||
+      weft_module_kernel(s.it.module, "k", &s.it.kernels[0]) != WEFT_OK ||
+      enqueue(&s, s.it.queue, s.it.buffers[1], s.launched) != WEFT_OK)
+    return false;
+  return on_event(&s) == WEFT_ERROR_FAULT && on_device(&s) == WEFT_ERROR_FAULT &&
+         on_device(&s) == WEFT_ERROR_FAULT && on_queue(&s) == WEFT_ERROR_FAULT &&
+         on_input(&s) == WEFT_ERROR_FAULT && on_backlog(&s) == WEFT_ERROR_FAULT;
+}
+
+static void cuda_crashes_as_its_fake_does(void **state) {
+  (void)state;
+  const char *setting = getenv("WEFT_TEST_REAL_DRIVERS");
+  if (!setting || strcmp(setting, "1") != 0) {
+    print_message("It needs a CUDA GPU, and WEFT_TEST_REAL_DRIVERS=1.\n");
+    skip();
+  }
+  child_finish(child_start(crash_for_real, "cuda"));
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(every_waiter_wakes_with_an_error)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(every_waiter_wakes_with_an_error),
+                                     cmocka_unit_test(cuda_crashes_as_its_fake_does)};
   return weft_set_threads(2) != WEFT_OK || RUN_ONCE(tests);
 }

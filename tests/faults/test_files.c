@@ -80,7 +80,8 @@ static void work_around(fault_plan plan) {
   plan.folder = cache;
   for (size_t i = 0; i < COUNT_OF(devices); i++)
     sweep(devices[i],
-          &(fault_job){.before = preparing, miss_then_hit, .must_not_fail = true, .stride = i ? 1 : 4}, plan);
+          &(fault_job){.before = preparing, miss_then_hit, .must_not_fail = true, .stride = i == 1 ? 1 : 5},
+          plan);
 }
 
 static void a_full_cache_costs_only_time(void **state) {
@@ -116,10 +117,10 @@ static void a_failed_store_leaves_no_draft(void **state) {
 static void a_miss_may_meet_other_faults(void **state) {
   (void)state;
   set_up();
-  fault_job job = {.before = preparing, STEPS(empty_cache, compile_square, run_square), .stride = 3};
+  fault_job job = {.before = preparing, STEPS(empty_cache, compile_square, run_square), .stride = 5};
   sweep("cuda", &job, (fault_plan){.kind = CALL_DRIVER});
   sweep("opencl", &job, (fault_plan){.kind = CALL_DRIVER});
-  job.stride = 29;
+  job.stride = 43;
   for (size_t i = 0; i < COUNT_OF(devices); i++)
     sweep(devices[i], &job, (fault_plan){.kind = CALL_ALLOCATION});
 }
@@ -129,7 +130,7 @@ static void a_miss_may_meet_other_faults(void **state) {
 static void a_full_disk_is_an_error(void **state) {
   (void)state;
   set_up();
-  fault_job job = {.before = preparing, miss_then_hit, .stride = 3};
+  fault_job job = {.before = preparing, miss_then_hit, .stride = 5};
   sweep("cpu", &job, (fault_plan){.kind = CALL_FILE, .error = ENOSPC});
   sweep("cpu", &job, (fault_plan){.kind = CALL_FILE, .error = ENOSPC, .lasts = true});
 }

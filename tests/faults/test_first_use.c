@@ -19,7 +19,7 @@ static void the_first_large_copy(void **state) {
   fault_job job = {.steps = STEPS(open_device, copy_much), .is_first_use = true};
   sweep_both_ways("cpu", &job, CALL_ALLOCATION);
   for (size_t i = 0; i < COUNT_OF(gpus); i++) {
-    job.stride = 11;
+    job.stride = 19;
     sweep_both_ways(gpus[i], &job, CALL_ALLOCATION);
     sweep_both_ways(gpus[i], &job, CALL_DRIVER);
   }

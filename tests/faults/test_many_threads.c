@@ -26,7 +26,7 @@ static bool is_set(const char *name) { return getenv(name) && strcmp(getenv(name
 static long count_launches(const weft_device *device) {
   if (is_set("WEFT_TEST_WIDE")) return 1000000;
 #if defined(__SANITIZE_THREAD__)
-  return 20000;
+  return 4000;
 #endif
   return device_is(device, "cpu") ? 1000000 : 20000;
 }

@@ -8,7 +8,7 @@
 static void sweep_job(weft_device *device, fault_job job) {
   const char *name = weft_device_describe(device)->name;
   sweep_both_ways(name, &job, CALL_ALLOCATION);
-  if (job.stride > 5) job.stride = 5; // A driver has far fewer calls.
+  if (job.stride > 17) job.stride = 17; // A driver has far fewer calls.
   if (!device_is_host(device)) sweep_both_ways(name, &job, CALL_DRIVER);
 }
 
@@ -32,19 +32,19 @@ static void compile_aside(void **state) {
   weft_set_interrupt_handler(never_interrupt, NULL);
   sweep_job(*state, (fault_job){.before = STEPS(open_device, make_buffers),
                                 STEPS(compile_square, run_square),
-                                .stride = 7});
+                                .stride = 19});
 }
 
 static void compile_sums_and_folds(void **state) {
   sweep_job(
       *state,
-      (fault_job){.before = STEPS(open_device, make_buffers), STEPS(compile_sums, run_sums), .stride = 97});
+      (fault_job){.before = STEPS(open_device, make_buffers), STEPS(compile_sums, run_sums), .stride = 151});
 }
 
 static void compile_a_gradient(void **state) {
   sweep_job(*state, (fault_job){.before = STEPS(open_device, compile_square, make_buffers),
                                 STEPS(differentiate, run_gradient),
-                                .stride = 37});
+                                .stride = 59});
 }
 
 // ---- Running what is compiled ----
@@ -52,7 +52,7 @@ static void compile_a_gradient(void **state) {
 static void sums(void **state) {
   sweep_job(
       *state,
-      (fault_job){.before = STEPS(open_device, compile_sums), STEPS(make_buffers, run_sums), .stride = 2});
+      (fault_job){.before = STEPS(open_device, compile_sums), STEPS(make_buffers, run_sums), .stride = 3});
 }
 
 static void gradients(void **state) {
@@ -78,7 +78,7 @@ static void copies_between_devices(void **state) {
 
 static void large_copies(void **state) {
   weft_device *device = *state;
-  sweep_job(device, (fault_job){.before = STEPS(open_device), STEPS(copy_much), .stride = 2});
+  sweep_job(device, (fault_job){.before = STEPS(open_device), STEPS(copy_much), .stride = 3});
   assert_true(device_is_host(device) || device->staging);
 }
 

@@ -11,6 +11,20 @@
 #define setjmp(buffer) _setjmp(buffer, NULL)
 #endif
 
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+
+// ASan sees only whole blocks, unless it is told of each piece and of a gap after it.
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#include <sanitizer/asan_interface.h>
+enum { GAP = 16 };
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+enum { GAP = 0 };
+#endif
+
 enum { BLOCK_SIZE = 64 * 1024, ALIGNMENT = 16 };
 
 struct arena_block {
@@ -54,6 +68,7 @@ static struct arena_block *add_block(arena *pool, size_t needed) {
   if (!block) arena_abandon(pool, fail_out_of_memory());
   block->used = 0;
   block->size = size;
+  ASAN_POISON_MEMORY_REGION(block->bytes, size);
 
   // A large piece gets a block of its own, behind the one that still has room.
   struct arena_block **place = large && pool->blocks ? &pool->blocks->next : &pool->blocks;
@@ -63,17 +78,18 @@ static struct arena_block *add_block(arena *pool, size_t needed) {
 }
 
 void *arena_alloc(arena *pool, size_t count, size_t size) {
-  size_t needed = 0;
-  if (__builtin_mul_overflow(count, size, &needed) || needed > SIZE_MAX / 2)
+  size_t bytes = 0;
+  if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
     arena_abandon(pool, fail_out_of_memory());
-  needed = (needed + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+  size_t needed = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT + GAP;
 
   struct arena_block *block = pool->blocks;
   if (!block || block->size - block->used < needed) block = add_block(pool, needed);
   void *piece = block->bytes + block->used;
   block->used += needed;
+  ASAN_UNPOISON_MEMORY_REGION(piece, bytes);
   // A shared block is cleared piece by piece, since most passes use little of their scratch arena's.
-  return block->size == BLOCK_SIZE ? memset(piece, 0, needed) : piece;
+  return block->size == BLOCK_SIZE ? memset(piece, 0, bytes) : piece;
 }
 
 void *arena_copy(arena *pool, const void *from, size_t size) {

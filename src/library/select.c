@@ -89,7 +89,7 @@ static bool configures(claim c) {
 static claim best_claim(const selection *job, const unit *user, const claim_list *claims,
                         claim_filter *suits) {
   claim best = {0};
-  const unit *rival = NULL;
+  const unit *rival = NULL, *compared = NULL;
   for (size_t k = 0; k < claims->count; k++) {
     claim next = claims->items[k];
     // Shards come before the source, whose macros and types are of no use to them.
@@ -99,10 +99,10 @@ static claim best_claim(const selection *job, const unit *user, const claim_list
     int order = best.unit ? compare_claims(job, user, next, best, true) : 1;
     if (order > 0) {
       best = next;
-      rival = NULL;
-    } else if (order == 0 && next.unit != best.unit &&
-               strcmp(next.unit->info->text, best.unit->info->text) != 0) {
-      rival = next.unit;
+      rival = compared = NULL;
+    } else if (order == 0 && next.unit != best.unit && next.unit != compared) {
+      compared = next.unit;
+      if (strcmp(next.unit->info->text, best.unit->info->text) != 0) rival = next.unit;
     }
   }
   if (rival && !best.unit->is_chosen && best.definition->kind >= NAME_VARIABLE)

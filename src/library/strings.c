@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_TEXT_BYTES = 256 << 20 };
+enum { MAX_TEXT_BYTES = 32 << 20 };
 
 const char *const *strings_ended(arena *pool, string_list *list) {
   LIST_PUSH(pool, *list, NULL);

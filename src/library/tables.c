@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_COLUMNS = 3 };
+enum { MAX_COLUMNS = 3, MAX_CELLS = 1000000 };
 
 typedef struct {
   const char *cells[MAX_COLUMNS];
@@ -49,11 +49,20 @@ static void find_columns(arena *pool, const char *path, string_list header, cons
   }
 }
 
+static void limit_cells(arena *pool, const char *path, const char *bytes) {
+  size_t count = 0;
+  for (; *bytes; bytes++) count += *bytes == '\t' || *bytes == '\n' || (*bytes == '\r' && bytes[1] != '\n');
+  if (count > MAX_CELLS)
+    arena_fail(pool, WEFT_ERROR_UNSUPPORTED, "`%s` has more than the limit of %d cells", path, MAX_CELLS);
+}
+
 // The named columns of the rows that are not blank.
 static table read_table(arena *pool, const char *path, const char *const *names) {
   table rows = {0};
   size_t columns[MAX_COLUMNS] = {0}, width = 0, line_number = 0;
-  EACH_LINE(row, read_text(pool, path)) {
+  const char *bytes = read_text(pool, path);
+  limit_cells(pool, path, bytes);
+  EACH_LINE(row, bytes) {
     string_list cells = cells_of(pool, row);
     table_row found = {.line_number = ++line_number};
     if (!cells.count) continue;

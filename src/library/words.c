@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { MAX_WORDS = 2000000 };
+
 static bool is_digit(char character) { return character >= '0' && character <= '9'; }
 
 bool is_word_character(char character) {
@@ -65,6 +67,10 @@ const word *words_of(arena *pool, const char *bytes) {
       at = start + (*start == '\n');
       continue;
     }
+    if (words.count >= MAX_WORDS)
+      arena_fail(pool, WEFT_ERROR_UNSUPPORTED,
+                 "with a library, each file may have %d tokens, and one has more; it starts `%.40s`",
+                 MAX_WORDS, bytes);
     at = read_word(pool, start, &next);
     if (starts_line && next.kind == '#') {
       next.kind = WORD_DIRECTIVE;

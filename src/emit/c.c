@@ -60,6 +60,7 @@ static void print_constant(c_printer *p, const ir_memory *memory) {
 static uint64_t place_memories(c_printer *p) {
   uint64_t group_bytes = 0;
   p->places = ARENA_ARRAY(p->pool, uint64_t, p->program->module->memories.count + 1);
+  p->declared_in = ARENA_ARRAY(p->pool, const ir_body *, p->program->module->memories.count + 1);
   for (size_t k = 0; k < p->program->memories.count; k++) {
     const ir_memory *memory = p->program->memories.items[k];
     if (memory->space == IR_CONSTANT) print_constant(p, memory);
@@ -105,8 +106,8 @@ static void print_function(c_printer *p) {
   if (c_is_vector_code(p, function)) {
     C_EACH_REGISTER (r, p, p->mask_size) c_line(p, "mask%u m_%u = running[%u];", p->mask_size, r, r);
   }
-  c_print_memories(p, false);
-  c_print_memories(p, true);
+  c_print_shared_memories(p);
+  c_print_gang_memories(p, &function->body);
   c_print_variables(p);
   c_print_body(p, &function->body);
   c_line(p, "END_FUNCTION");

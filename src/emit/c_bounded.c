@@ -51,7 +51,7 @@ static bool leaves_no_trace(const c_printer *p, const ir_instr *region, const ir
   case IR_LOAD: return !instr->access.is_volatile;
   case IR_SET:
     return !p->group_shapes.variables[instr->variable->id].varies ||
-           !bitset_has(p->shapes.live.after[region->id], instr->variable->id);
+           !ir_is_live(p->shapes.live.after[region->id], instr->variable->id);
   default: return ir_is_pure(instr);
   }
 }

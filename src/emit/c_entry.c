@@ -10,14 +10,13 @@ static const char *part_of_scratch(c_printer *p, const char *offset) {
   return C_TEXT(p, "%s(scratch + %s)", is_separate ? "separate" : "", offset);
 }
 
-void c_print_memories(c_printer *p, bool of_gang) {
-  for (size_t k = 0; k < p->program->memories.count; k++) {
+void c_print_shared_memories(c_printer *p) {
+  const ir_memory *log = p->program->log;
+  bool is_entry = p->function == p->program->kernel->entry;
+  if (log) c_line(p, "char *const mem%u = (char *)c->launch->log;", log->id);
+  for (size_t k = 0; is_entry && k < p->program->memories.count; k++) {
     const ir_memory *memory = p->program->memories.items[k];
     uint32_t id = memory->id;
-    if (ir_is_per_item(memory) != of_gang || (memory->owner && memory->owner != p->function)) continue;
-    if (of_gang) c_line(p, "char *const mem%u = gang + %" PRIu64 ";", id, p->places[id]);
-    if (memory == p->program->log) c_line(p, "char *const mem%u = (char *)c->launch->log;", id);
-    if (p->function != p->program->kernel->entry) continue;
     if (memory->parameter >= 0) {
       const char *value = C_TEXT(p, "launch->arguments[%d].value", memory->parameter);
       c_line(p, "char *const mem%u = (char *)%s;", id,
@@ -29,15 +28,29 @@ void c_print_memories(c_printer *p, bool of_gang) {
   }
 }
 
-typedef enum { UNTOUCHED, READ, WRITTEN } variable_use;
+void c_print_gang_memories(c_printer *p, const ir_body *body) {
+  const ir_instr *end = body->last ? ir_walk_past(body->last) : NULL;
+  for (const ir_instr *instr = body->first; instr != end; instr = ir_walk(instr)) {
+    const ir_memory *memory = ir_memory_of(instr);
+    if (!memory || !ir_is_per_item(memory) || p->declared_in[memory->id] == body) continue;
+    p->declared_in[memory->id] = body;
+    c_line(p, "char *const mem%u = gang + %" PRIu64 ";", memory->id, p->places[memory->id]);
+  }
+}
 
-static variable_use *uses_in(c_printer *p, const ir_instr *region) {
-  variable_use *uses = ARENA_ARRAY(p->pool, variable_use, p->function->variables.count);
+enum { UNTOUCHED, READ, WRITTEN };
+
+static void mark_uses(uint8_t *uses, const ir_instr *region) {
   IR_WALK_INSIDE (instr, region) {
     if (instr->op == IR_SET) uses[instr->variable->id] = WRITTEN;
     if (instr->op == IR_GET && !uses[instr->variable->id]) uses[instr->variable->id] = READ;
   }
-  return uses;
+}
+
+static void clear_uses(uint8_t *uses, const ir_instr *region) {
+  IR_WALK_INSIDE (instr, region) {
+    if (instr->op == IR_SET || instr->op == IR_GET) uses[instr->variable->id] = UNTOUCHED;
+  }
 }
 
 static bool is_same_for_all(const c_printer *p, const ir_instr *region) {
@@ -79,33 +92,35 @@ static void open_gang_loop(c_printer *p, bool once) {
     c_close(p);
   }
   if (p->program->module->functions.count > 1) c_line(p, "c->gang = gang;");
-  c_print_memories(p, true);
 }
 
 void c_print_region(c_printer *p, const ir_instr *region) {
   const ir_liveness *live = &p->shapes.live;
   const ir_shape *in_group = p->group_shapes.variables;
-  const variable_use *uses = uses_in(p, region);
+  uint8_t *uses = p->region_uses;
+  mark_uses(uses, region);
   c_open(p, "%s", "");
   // Every gang changes a group-wide variable in the same way, so each starts from the same value.
-  BITSET_EACH (id, live->at_start[region->id], live->words) {
+  IR_EACH_LIVE (id, live->at_start[region->id]) {
     if (uses[id] == WRITTEN && !in_group[id].varies)
       c_line(p, "const __typeof__(v%zu) first_v%zu = v%zu;", id, id, id);
   }
   open_gang_loop(p, is_same_for_all(p, region));
-  BITSET_EACH (id, live->at_start[region->id], live->words) {
+  c_print_gang_memories(p, &region->body);
+  IR_EACH_LIVE (id, live->at_start[region->id]) {
     if (uses[id] == WRITTEN && !in_group[id].varies) c_line(p, "v%zu = first_v%zu;", id, id);
     if (uses[id] && in_group[id].varies) transfer(p, id, "RESTORE");
   }
   p->bound = c_find_bound(p, region);
   if (p->bound.branch) c_line(p, "_Bool goes_on = 1;");
   c_print_statement(p, region);
-  BITSET_EACH (id, live->after[region->id], live->words) {
+  IR_EACH_LIVE (id, live->after[region->id]) {
     if (uses[id] == WRITTEN && in_group[id].varies) transfer(p, id, "SAVE");
   }
   if (p->bound.branch) c_line(p, "if (!goes_on) break;");
   c_close(p);
   c_close(p);
+  clear_uses(uses, region);
 }
 
 // Only regions know which gang they are, so what lies between them must be the same for all.
@@ -125,6 +140,7 @@ void c_print_entry(c_printer *p, bool runs_whole_groups) {
   const uint32_t *group = p->program->variant.group;
   p->group_shapes = ir_find_uniformity(p->pool, entry, IR_ACROSS_GROUP, NULL);
   p->homes = ARENA_ARRAY(p->pool, uint64_t, entry->variables.count);
+  p->region_uses = ARENA_ARRAY(p->pool, uint8_t, entry->variables.count);
   require_uniform_spine(p, &entry->body);
 
   c_open(p, "int %s(const launch_record *launch, u64 first, u64 end, char *scratch) ", C_ENTRY_NAME);
@@ -134,7 +150,7 @@ void c_print_entry(c_printer *p, bool runs_whole_groups) {
     if (entry->parameters.items[k])
       c_line(p, "const %s p%zu = argument_%s(launch->arguments[%zu].value);", type, k, type, k);
   }
-  c_print_memories(p, false);
+  c_print_shared_memories(p);
   c_line(p, "char *const gangs = %s;", part_of_scratch(p, "GROUP_BYTES"));
   c_open(p, "EACH_GROUP ");
   if (runs_whole_groups)

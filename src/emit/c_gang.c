@@ -75,7 +75,7 @@ static uint64_t carried_by(const ir_function *function, const ir_uniformity *sha
     if (instr->op == IR_LOOP) return 0;
     if (ir_is_float(instr->type) && is_varying_work(shapes, instr)) computed += ir_type_size(instr->type);
   }
-  BITSET_EACH (id, shapes->live.at_start[loop->id], shapes->live.words) {
+  IR_EACH_LIVE (id, shapes->live.at_start[loop->id]) {
     if (shapes->variables[id].varies) bytes += ir_type_size(function->variables.items[id]->type);
   }
   // In a long turn, going to memory for what is carried costs less than waiting for chains. But where lanes

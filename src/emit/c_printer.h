@@ -40,8 +40,10 @@ typedef struct {
   // Of the entry.
   bool wants_tiles;
   ir_uniformity group_shapes;
-  c_bound bound;   // Of the region at hand.
-  uint64_t *homes; // By variable: one more than its offset in the gang's scratch memory, if it has one.
+  c_bound bound;        // Of the region at hand.
+  uint64_t *homes;      // By variable: one more than its offset in the gang's scratch memory, if it has one.
+  uint8_t *region_uses; // By variable: what the region at hand does with it.
+  const ir_body **declared_in; // By memory: where its pointer was last declared.
 } c_printer;
 
 // The largest constant table that is permuted in registers, not gathered.
@@ -123,7 +125,8 @@ void c_print_statement(c_printer *p, const ir_instr *instr);
 void c_print_entry(c_printer *p, bool runs_whole_groups); // c_entry.c
 void c_print_region(c_printer *p, const ir_instr *region);
 c_bound c_find_bound(c_printer *p, const ir_instr *region); // c_bounded.c. Zeros if there is none.
-// Names the memories that the function at hand uses: those of the gang, or the others.
-void c_print_memories(c_printer *p, bool of_gang);
+// These name memories: those that the gang does not own, for the function at hand; and its own, for a body.
+void c_print_shared_memories(c_printer *p);
+void c_print_gang_memories(c_printer *p, const ir_body *body);
 
 #endif

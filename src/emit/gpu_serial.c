@@ -17,8 +17,9 @@ static ir_memory **house_variables(ir_module *module, ir_function *entry) {
   ir_liveness live = ir_find_liveness(module->pool, entry);
   ir_memory **homes = ARENA_ARRAY(module->pool, ir_memory *, entry->variables.count);
   IR_WALK (region, entry) {
-    for (size_t i = 0; region->flags & IR_REGION && i < entry->variables.count; i++) {
-      if (homes[i] || !bitset_has(live.after[region->id], i)) continue;
+    if (!(region->flags & IR_REGION)) continue;
+    IR_EACH_LIVE (i, live.after[region->id]) {
+      if (homes[i]) continue;
       uint32_t size = ir_type_size(entry->variables.items[i]->type);
       homes[i] = ir_new_memory(module, IR_PRIVATE, "variable", size, entry->at);
       homes[i]->align = size;

@@ -4,12 +4,12 @@
 
 #include "front/front.h"
 
-// docs/language.md states these. They bound the C stack, the time and the memory that any source can take.
+// docs/limits.md states these. They bound the C stack, the time and the memory that any source can take.
 enum {
   MAX_SOURCE_BYTES = 32 << 20, // Each #include counts again.
   MAX_INCLUDES = 10000,
   MAX_INCLUDE_DEPTH = 100,
-  MAX_TOKENS = 4000000,  // Those that reach the parser, and separately those that macros copy.
+  MAX_TOKENS = 2000000,  // Those that reach the parser, and separately those of directives and macros.
   MAX_WORD_BYTES = 4096, // Of a name or a number.
   MAX_NESTING = 256,     // Of brackets, statements and macro arguments.
   MAX_EXPRESSION_DEPTH = 512,

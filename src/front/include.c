@@ -15,12 +15,15 @@ const source_file *pp_embedded_file(compiler *c, const char *path) {
 }
 
 void pp_push_file(preprocessor *pp, const source_file *file, const char *path, location where) {
+  for (size_t k = 0; k < pp->once.count; k++)
+    if (pp->once.items[k]->bytes == file->bytes) return;
+  // A copy under another path is skipped too, but it has been read, so it counts.
+  pp->source_bytes += file->length;
+  if (pp->source_bytes > MAX_SOURCE_BYTES) limit_at(pp->c, where, MAX_SOURCE_BYTES, "bytes of source");
   for (size_t k = 0; k < pp->once.count; k++) {
     const source_file *seen = pp->once.items[k];
     if (seen->length == file->length && memcmp(seen->bytes, file->bytes, file->length) == 0) return;
   }
-  pp->source_bytes += file->length;
-  if (pp->source_bytes > MAX_SOURCE_BYTES) limit_at(pp->c, where, MAX_SOURCE_BYTES, "bytes of source");
   if (pp->files.count > MAX_INCLUDE_DEPTH) limit_at(pp->c, where, MAX_INCLUDE_DEPTH, "levels of `#include`");
   if (memchr(file->bytes, 0, file->length))
     error_at(pp->c, where, "`%s` is not text in UTF-8: it has zero bytes, as UTF-16 does", file->name);

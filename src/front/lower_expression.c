@@ -9,8 +9,8 @@ value lower_zeros(lowering *l, const type *t) {
 
 void lower_count_work(lowering *l) {
   size_t count = l->b.function->instr_count + (l->function ? l->c->instruction_count : 0);
-  int limit = l->function ? MAX_INSTRUCTIONS : 2 * MAX_INSTRUCTIONS;
-  if (count > (size_t)limit) limit_at(l->c, (location){.at = l->b.at}, limit, "operations in a program");
+  if (count > MAX_INSTRUCTIONS)
+    limit_at(l->c, (location){.at = l->b.at}, MAX_INSTRUCTIONS, "operations in a program");
 }
 
 ir_instr *lower_condition(lowering *l, expr *e) { return lower_truth(l, lower_value(l, e).lane[0]); }

@@ -113,6 +113,7 @@ static ir_parameter describe_parameter(compiler *c, const symbol *parameter) {
                         .lanes = element->lanes,
                         .element_size = type_size(element) ? type_size(element) : 1,
                         .is_opaque = element->kind == TYPE_RECORD || element->kind == TYPE_VOID,
+                        .may_size_memory = parameter->sizes_array,
                         .is_const = t->kind == TYPE_POINTER && type_is_read_only(element)};
 }
 

@@ -317,7 +317,28 @@ static bool covers(const initialiser *values, const type *t) {
   return end == type_size(t);
 }
 
+static bool is_plain_number(const expr *e) {
+  while (e->kind == EXPR_CONVERT || e->kind == EXPR_UNARY) e = e->left;
+  return e->kind == EXPR_CONSTANT;
+}
+
+// A long table of numbers is copied from constant data, since a store for each would be slow to compile.
+static bool copy_table(lowering *l, const place *to, const initialiser *values) {
+  enum { LONG_TABLE = 1024 };
+  size_t count = values->parts.count;
+  if (!l->function || count <= LONG_TABLE || !covers(values, to->type)) return false;
+  for (size_t k = 0; k < count; k++)
+    if (!is_plain_number(values->parts.items[k].value)) return false;
+  symbol *table = ARENA_NEW(l->c->scratch, symbol);
+  *table = (symbol){.kind = SYMBOL_STATIC, .type = to->type, .where = {.at = l->b.at}, .is_string = true};
+  if (constant_data(l->c, table, values)) return false;
+  place from = place_in(l, memory_of_static(l->c, table), to->type);
+  place_copy(l, to, &from);
+  return true;
+}
+
 void lower_initialiser(lowering *l, const place *to, const initialiser *values) {
+  if (copy_table(l, to, values)) return;
   if (!covers(values, to->type)) place_clear(l, to);
   for (size_t k = 0; k < values->parts.count; k++) {
     const initial_value *part = &values->parts.items[k];

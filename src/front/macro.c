@@ -40,12 +40,12 @@ void pp_free_list(preprocessor *pp, token_list *list) {
   pp->free_lists = list;
 }
 
-static void count_work(preprocessor *pp, location where) {
-  if (++pp->copied_tokens > MAX_TOKENS) limit_at(pp->c, where, MAX_TOKENS, "tokens in macro expansions");
+void pp_count_work(preprocessor *pp, location where) {
+  if (++pp->copied_tokens > MAX_TOKENS) limit_at(pp->c, where, MAX_TOKENS, "tokens in macros and directives");
 }
 
 static void copy_token(preprocessor *pp, token_list *to, token t) {
-  count_work(pp, t.where);
+  pp_count_work(pp, t.where);
   LIST_PUSH(pp->c->scratch, *to, t);
 }
 
@@ -196,7 +196,7 @@ static macro_argument *read_arguments(preprocessor *pp, const macro *m, const to
   size_t wanted = m->parameters.count, given = 1, depth = 0;
   macro_argument *arguments = ARENA_ARRAY(pp->c->scratch, macro_argument, wanted + 1);
   for (size_t k = 0; k <= wanted; k++) {
-    count_work(pp, use->where);
+    pp_count_work(pp, use->where);
     arguments[k].raw = pp_new_list(pp);
   }
   for (token t = pp_read(pp); t.kind != ')' || depth; t = pp_read(pp)) {
@@ -274,7 +274,7 @@ static token_list *substitute(preprocessor *pp, const macro *m, const token *use
     bool follows_paste = k > 0 && item[-1].pastes;
     token own = item->token;
     own.where = (location){use->where.at, &item->origin};
-    count_work(pp, own.where);
+    pp_count_work(pp, own.where);
     token_list tokens = replacement(pp, item, item->pastes || follows_paste, arguments, &own);
 
     // GNU C's `, ## __VA_ARGS__` drops the comma if there are no such arguments.

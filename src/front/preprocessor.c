@@ -15,7 +15,7 @@ static token_list *read_line(preprocessor *pp) {
   token_list *line = pp_new_list(pp);
   lexer *l = &current(pp)->lexer;
   for (token t = lexer_next(l, true); t.kind != TOKEN_END; t = lexer_next(l, true)) {
-    if (line->count == MAX_TOKENS) limit_at(pp->c, t.where, MAX_TOKENS, "tokens");
+    pp_count_work(pp, t.where);
     LIST_PUSH(pp->c->scratch, *line, t);
   }
   return line;

@@ -66,6 +66,8 @@ token pp_read_file(preprocessor *pp);
 token pp_read(preprocessor *pp);
 token pp_read_expanded(preprocessor *pp);
 
+// Counts a token that a directive holds or a macro copies, against their limit.
+void pp_count_work(preprocessor *pp, location where);
 token_list *pp_new_list(preprocessor *pp);
 void pp_free_list(preprocessor *pp, token_list *list);
 // Until pp_leave_list(), reading gives these tokens and then TOKEN_END.

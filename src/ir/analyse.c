@@ -1,12 +1,21 @@
 // What each kernel may do to its arguments, and what it needs of a launch. Each function gets a summary in
 // terms of its own parameters, so a helper that serves an input and an output does not confuse the two.
 #include "ir/calls.h"
+#include "ir/limits.h"
 #include "ir/lower.h"
 
 #include <string.h>
 
 enum { READS = 1, WRITES = 2, ACCUMULATES = 4, ESCAPES = 8, RETURNED = 16 };
-enum { COOPERATES = 1, SEES_GROUPS = 2, DOUBLES = 4, ATOMICS64 = 8, PRINTS = 16, SEES_RANGE = 32 };
+enum {
+  COOPERATES = 1,
+  SEES_GROUPS = 2,
+  DOUBLES = 4,
+  ATOMICS64 = 8,
+  PRINTS = 16,
+  SEES_RANGE = 32,
+  LOCAL = 64
+};
 
 typedef struct {
   const ir_module *module;
@@ -55,7 +64,9 @@ static uint8_t follow_origin(analysis *a, const ir_function *function, size_t or
   bool is_stray = origin == stray_origin(function);
   uint8_t fate = 0;
   memset(a->holding, 0, function->variables.count);
+  size_t visits = 0;
   for (bool changed = true; changed;) {
+    ir_limit_revisits(a->module->pool, function, &visits);
     changed = false;
     IR_WALK (instr, function) {
       bool takes_it = instr->count && a->carries[instr->args[0]->id];
@@ -81,7 +92,7 @@ static uint8_t needs_of(const analysis *a, const ir_instr *instr) {
   if (instr->op == IR_CALL) needs |= a->needs[instr->callee->id];
   if (instr->op == IR_PRINT) needs |= PRINTS;
   if (instr->op == IR_BARRIER || instr->op == IR_COLLECTIVE) needs |= COOPERATES;
-  if (local_memory_of(instr)) needs |= COOPERATES;
+  if (local_memory_of(instr)) needs |= COOPERATES | LOCAL;
   if (instr->op >= IR_ATOMIC && instr->op <= IR_ACCUMULATE && ir_cell_size(instr->access.cell) == 8)
     needs |= ATOMICS64;
   if (instr->op == IR_QUERY) {
@@ -111,17 +122,35 @@ static bool summarise(analysis *a, const ir_function *function) {
   return grew;
 }
 
-static uint64_t declared_local_bytes(arena *scratch, const ir_module *module, const ir_call_order *order) {
+// Of the function at `first` in the order, with any others of its recursion. Gives the place after them.
+static size_t summarise_cycle(analysis *a, const ir_call_order *order, size_t first) {
+  ir_function *const *functions = order->functions.items;
+  uint32_t cycle = order->cycle[functions[first]->id];
+  size_t end = first + 1, visits = 0;
+  while (cycle && end < order->functions.count && order->cycle[functions[end]->id] == cycle) end++;
+  for (bool again = true; again;) {
+    again = false;
+    for (size_t k = first; k < end; k++) {
+      ir_limit_revisits(a->module->pool, functions[k], &visits);
+      again |= summarise(a, functions[k]) && cycle;
+    }
+  }
+  return end;
+}
+
+static uint64_t declared_local_bytes(arena *scratch, const ir_module *module, const ir_kernel *kernel) {
+  ir_call_order order = ir_order_calls(scratch, module, kernel->entry);
   bool *counted = ARENA_ARRAY(scratch, bool, module->memories.count + 1);
   uint64_t bytes = 0;
-  for (size_t k = 0; k < order->functions.count; k++) {
-    IR_WALK (instr, order->functions.items[k]) {
+  for (size_t k = 0; k < order.functions.count; k++) {
+    IR_WALK (instr, order.functions.items[k]) {
       const ir_memory *memory = local_memory_of(instr);
       if (!memory || counted[memory->id]) continue;
       counted[memory->id] = true;
       bytes += memory->size;
     }
   }
+  arena_free(scratch);
   return bytes;
 }
 
@@ -163,16 +192,13 @@ void ir_analyse_kernels(ir_module *module) {
   a.carries = ARENA_ARRAY(scratch, bool, most);
   a.holding = ARENA_ARRAY(scratch, bool, most);
 
+  ir_call_order order = ir_order_calls(scratch, module, NULL);
+  for (size_t first = 0; first < order.functions.count;) first = summarise_cycle(&a, &order, first);
   for (size_t k = 0; k < module->kernels.count; k++) {
     ir_kernel *kernel = module->kernels.items[k];
-    ir_call_order order = ir_order_calls(scratch, module, kernel->entry);
-    for (bool again = true; again;) {
-      again = false;
-      for (size_t f = 0; f < order.functions.count; f++)
-        again |= summarise(&a, order.functions.items[f]) && order.recurses;
-    }
     describe_kernel(&a, kernel);
-    kernel->local_bytes = declared_local_bytes(scratch, module, &order);
+    bool has_local = a.needs[kernel->entry->id] & LOCAL;
+    kernel->local_bytes = has_local ? declared_local_bytes(arena_scratch(scratch), module, kernel) : 0;
   }
   arena_free(scratch);
 }

@@ -1,5 +1,7 @@
 #include "ir/build.h"
 
+#include "ir/limits.h"
+
 #include <string.h>
 
 ir_module *ir_new_module(arena *pool) {
@@ -85,6 +87,8 @@ void ir_move_range(ir_builder *b, ir_instr *first, ir_instr *end) {
 }
 
 ir_instr *ir_emit(ir_builder *b, ir_op op, ir_type type, uint32_t count, ir_instr *const *args) {
+  if (++b->module->made > IR_MAX_MADE)
+    ir_refuse_size(b->module->pool, b->function, IR_MAX_MADE, "operations made in one compilation");
   ir_instr *instr = ARENA_NEW(b->module->pool, ir_instr);
   instr->op = op;
   instr->type = type;

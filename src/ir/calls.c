@@ -34,22 +34,20 @@ static void place_component(search *s, const ir_function *head) {
   }
 }
 
-ir_call_order ir_order_calls(arena *pool, const ir_module *module, ir_function *root) {
-  search s = {.pool = pool, .nodes = ARENA_ARRAY(pool, node, module->functions.count)};
-  s.order.cycle = ARENA_ARRAY(pool, uint32_t, module->functions.count);
-  enter(&s, root, NULL);
+static void search_from(search *s, ir_function *root) {
+  enter(s, root, NULL);
   for (ir_function *function = root; function;) {
-    node *here = &s.nodes[function->id];
+    node *here = &s->nodes[function->id];
     while (here->resume && here->resume->op != IR_CALL) here->resume = ir_walk(here->resume);
     if (!here->resume) {
-      if (here->lowest == here->visit) place_component(&s, function);
+      if (here->lowest == here->visit) place_component(s, function);
       function = here->caller;
       continue;
     }
     ir_function *callee = here->resume->callee;
-    const node *there = &s.nodes[callee->id];
+    const node *there = &s->nodes[callee->id];
     if (!there->visit) {
-      enter(&s, callee, function);
+      enter(s, callee, function);
       function = callee;
       continue;
     }
@@ -57,5 +55,13 @@ ir_call_order ir_order_calls(arena *pool, const ir_module *module, ir_function *
     if (!there->placed && there->lowest < here->lowest) here->lowest = there->lowest;
     here->resume = ir_walk(here->resume);
   }
+}
+
+ir_call_order ir_order_calls(arena *pool, const ir_module *module, ir_function *root) {
+  search s = {.pool = pool, .nodes = ARENA_ARRAY(pool, node, module->functions.count)};
+  s.order.cycle = ARENA_ARRAY(pool, uint32_t, module->functions.count);
+  if (root) search_from(&s, root);
+  for (size_t k = 0; !root && k < module->kernels.count; k++)
+    search_from(&s, module->kernels.items[k]->entry);
   return s.order;
 }

@@ -11,6 +11,7 @@ typedef struct {
   bool recurses;
 } ir_call_order;
 
+// A NULL root stands for all the kernels.
 ir_call_order ir_order_calls(arena *pool, const ir_module *module, ir_function *root);
 
 #endif

@@ -3,7 +3,7 @@
 #include "ir/passes.h"
 #include "ir/uniformity.h"
 
-enum { LOOK_BACK = 400 };
+enum { LOOK_BACK = 400, LOOK_INSIDE = 4000 };
 
 static bool is_use(const ir_instr *instr, ir_op get_or_set, const ir_variable *variable) {
   return instr->op == get_or_set && instr->variable == variable;
@@ -17,12 +17,15 @@ static size_t count_sets(const ir_instr *construct, const ir_variable *variable)
 
 ir_instr *ir_set_before(const ir_instr *loop, const ir_variable *variable) {
   const ir_instr *place = loop;
-  for (int steps = 0; steps < LOOK_BACK; steps++) {
+  for (int steps = 0, inner_steps = 0; steps < LOOK_BACK; steps++) {
     ir_instr *instr = place->previous;
     place = instr ? instr : place->parent->owner;
     if (!instr && (!place || place->op == IR_LOOP)) break;
     if (instr && is_use(instr, IR_SET, variable)) return instr;
-    if (instr && count_sets(instr, variable)) break;
+    if (!instr || !ir_is_construct(instr)) continue;
+    IR_WALK_INSIDE (inner, instr) {
+      if (is_use(inner, IR_SET, variable) || ++inner_steps > LOOK_INSIDE) return NULL;
+    }
   }
   return NULL;
 }

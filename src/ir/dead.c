@@ -46,7 +46,7 @@ static void settle_variables(ir_module *module, ir_function *function, const boo
   for (size_t k = 0; k < function->variables.count; k++) {
     ir_variable *variable = function->variables.items[k];
     if (!used[k]) continue;
-    if (bitset_has(live->at_entry, k)) ir_set(&start, variable, ir_const(&start, variable->type, 0));
+    if (ir_is_live(live->at_entry, k)) ir_set(&start, variable, ir_const(&start, variable->type, 0));
     variable->id = kept;
     function->variables.items[kept++] = variable;
   }

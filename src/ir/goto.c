@@ -1,6 +1,9 @@
 // Turns gotos into blocks, loops and breaks. A jump backward becomes a loop, and a jump forward leaves a
 // block. A jump into a construct goes to its start instead, where a variable steers it to the label.
+#include "ir/limits.h"
 #include "ir/passes.h"
+
+enum { FEW_LABELS = 64 };
 
 typedef struct {
   ir_instr *label;
@@ -34,10 +37,67 @@ static void collect(jumps *j) {
   }
 }
 
+static bool is_jump(const ir_instr *instr) {
+  return instr->op == IR_GOTO || instr->op == IR_BREAK || instr->op == IR_RETURN;
+}
+
 // The statement of `body` that holds `instr`, or NULL.
 static ir_instr *statement_in(const ir_body *body, ir_instr *instr) {
   while (instr && instr->parent != body) instr = instr->parent->owner;
   return instr;
+}
+
+static size_t depth_of(const ir_instr *instr) {
+  size_t depth = 0;
+  while ((instr = instr->parent->owner)) depth++;
+  return depth;
+}
+
+// The innermost that holds both.
+static const ir_body *shared_body(const ir_instr *a, const ir_instr *b) {
+  size_t a_depth = depth_of(a), b_depth = depth_of(b);
+  for (; a_depth > b_depth; a_depth--) a = a->parent->owner;
+  for (; b_depth > a_depth; b_depth--) b = b->parent->owner;
+  for (; a->parent != b->parent; b = b->parent->owner) a = a->parent->owner;
+  return a->parent;
+}
+
+// Where the statements from the label on leave by a jump before they meet another label. Or NULL.
+static ir_instr *end_of_arm(const ir_instr *label) {
+  for (ir_instr *instr = label->next; instr && instr->op != IR_LABEL; instr = instr->next) {
+    if (is_jump(instr)) return instr;
+    IR_WALK_INSIDE (inner, instr) {
+      if (inner->op == IR_LABEL) return NULL;
+    }
+  }
+  return NULL;
+}
+
+// Each label of a switch would be a block around all the earlier ones. In a long switch, an arm that only one
+// goto leads to takes that goto's place instead, and labels side by side become one.
+static void flatten_arms(jumps *j) {
+  IR_WALK (instr, j->function) {
+    if (instr->op == IR_LABEL && instr->previous && instr->previous->op == IR_LABEL)
+      instr->replacement = instr->previous->replacement ? instr->previous->replacement : instr->previous;
+  }
+  IR_WALK (instr, j->function) {
+    if (instr->op == IR_GOTO && instr->target->replacement) instr->target = instr->target->replacement;
+  }
+  ir_update_function(j->function);
+  collect(j);
+  for (size_t k = 0; k < j->all.count; k++) {
+    const destination *to = &j->all.items[k];
+    if (to->forward.count != 1 || to->backward.count) continue;
+    ir_instr *jump = to->forward.items[0], *owner = jump->parent->owner, *before = to->label->previous;
+    if (!owner || owner->parent != to->label->parent || !before || !is_jump(before)) continue;
+    ir_instr *end = end_of_arm(to->label);
+    if (!end) continue;
+    ir_builder b = ir_builder_before(j->module, j->function, jump);
+    ir_move_range(&b, to->label->next, end->next);
+    ir_remove(jump);
+    ir_remove(to->label);
+  }
+  collect(j);
 }
 
 static ir_instr *is_heading_for(ir_builder *b, ir_variable *heading, int64_t number) {
@@ -70,7 +130,9 @@ static void steer(jumps *j, destination *to, ir_instr *jump, ir_variable *headin
     ir_set(&arrival, heading, ir_int(&arrival, IR_I32, 0));
     to->gate = to->label;
   }
-  while (!statement_in(to->gate->parent, jump)) to->gate = add_gate(j, to->gate, heading, number);
+  const ir_body *shared = shared_body(to->gate, jump);
+  while (to->gate->parent != shared) to->gate = add_gate(j, to->gate, heading, number);
+  ir_limit_operations(j->scratch, j->function, j->function->instr_count, "when its gotos become loops");
   ir_builder b = ir_builder_before(j->module, j->function, jump);
   ir_set(&b, heading, ir_int(&b, IR_I32, number));
   jump->target = to->gate;
@@ -118,10 +180,13 @@ void ir_remove_gotos(ir_module *module, ir_function *function) {
   jumps j = {.module = module, .function = function, .scratch = arena_scratch(module->pool)};
   collect(&j);
   if (j.all.count) {
+    if (j.all.count > FEW_LABELS) flatten_arms(&j);
     steer_inward_jumps(&j);
     collect(&j);
-    for (size_t k = j.all.count; k-- > 0;)
+    for (size_t k = j.all.count; k-- > 0;) {
       if (j.all.items[k].backward.count) form_loop(&j, &j.all.items[k]);
+      if (k % IR_MAX_DEPTH == 0) ir_limit_depth(j.scratch, function);
+    }
 
     // The new loops may hold labels that are reached from before them.
     steer_inward_jumps(&j);
@@ -129,6 +194,7 @@ void ir_remove_gotos(ir_module *module, ir_function *function) {
     for (size_t k = 0; k < j.all.count; k++) {
       if (j.all.items[k].forward.count) form_block(&j, &j.all.items[k]);
       ir_remove(j.all.items[k].label);
+      if ((j.all.count - 1 - k) % IR_MAX_DEPTH == 0) ir_limit_depth(j.scratch, function);
     }
     ir_repair_scopes(module, function, NULL);
   }

@@ -5,6 +5,7 @@
 #include "ir/copy.h"
 #include "ir/gradient_prepare.h"
 #include "ir/gradient_rules.h"
+#include "ir/limits.h"
 
 #include <string.h>
 
@@ -203,11 +204,14 @@ ir_activity *ir_find_activity(arena *pool, const ir_gradient *g) {
   const ir_instr **in_order = ARENA_ARRAY(pool, const ir_instr *, function->instr_count);
   IR_WALK (instr, function) in_order[instr->id] = instr;
   describe_memories(a);
+  size_t visits = 0;
   do {
+    ir_limit_revisits(pool, function, &visits);
     a->grew = false;
     IR_WALK (instr, function) spread_variation(a, instr);
   } while (a->grew);
   do {
+    ir_limit_revisits(pool, function, &visits);
     a->grew = false;
     for (size_t id = function->instr_count; id-- > 0;) spread_use(a, in_order[id]);
   } while (a->grew);

@@ -2,9 +2,8 @@
 #include "ir/calls.h"
 #include "ir/copy.h"
 #include "ir/gradient_prepare.h"
+#include "ir/limits.h"
 #include "ir/passes.h"
-
-enum { LARGEST_FUNCTION = 200000 }; // Instructions.
 
 bool *ir_functions_holding(arena *pool, const ir_module *module, ir_function *root, ir_instr_test *test,
                            const void *context) {
@@ -136,9 +135,9 @@ void ir_expand_calls(const ir_gradient *g, const ir_kernel *original, const bool
     next = ir_walk(call);
     if (call->op != IR_CALL || !chosen[call->id]) continue;
     ir_function *callee = call->callee;
-    if (g->function->instr_count > LARGEST_FUNCTION)
+    if (g->function->instr_count > IR_MAX_OPERATIONS)
       ir_refuse_gradient(g, call->at, "it grows past %d operations when its helpers are expanded in it",
-                         LARGEST_FUNCTION);
+                         IR_MAX_OPERATIONS);
     refuse_foreign_arrays(g, original, call);
     if (cycles[callee->id]) {
       if (!machines[callee->id]) machines[callee->id] = without_recursion(g, callee);
@@ -150,4 +149,5 @@ void ir_expand_calls(const ir_gradient *g, const ir_kernel *original, const bool
     call->variable = result;
     if (!result) ir_remove(call);
   }
+  ir_limit_depth(module->pool, g->function);
 }

@@ -1,6 +1,7 @@
 // The two sweeps of a scope.
 #include "ir/gradient_reverse.h"
 
+#include "ir/limits.h"
 #include "ir/passes.h"
 
 // ---- Forward ----
@@ -84,9 +85,10 @@ static bool is_saved_around(const reverser *r, const ir_instr *instr, const ir_m
 
 // Saves what the statement is about to overwrite, if an earlier loop's replay will read it.
 static void protect_memories(reverser *r, ir_builder *b, const ir_instr *instr, reverse_run run) {
-  if (ir_is_pure(instr)) return;
+  if (!ir_is_access(instr) && !ir_is_construct(instr) && instr->op != IR_CALL) return;
   reverse_note *note = &r->notes[instr->id];
-  for (size_t k = 0; k < r->g->memory_count; k++) {
+  size_t first = ir_is_access(instr) ? instr->access.memory->id - 1 : 0;
+  for (size_t k = first; k < (ir_is_access(instr) ? first + 1 : r->g->memory_count); k++) {
     ir_memory *memory = b->module->memories.items[k];
     if (!run.wanted[memory->id] || !(reverse_effect(r, instr, memory) & REVERSE_WRITES) ||
         protects_inside(r, instr, memory) ||
@@ -106,7 +108,7 @@ static void protect_memories(reverser *r, ir_builder *b, const ir_instr *instr, 
 
 void reverse_copy_body(reverser *r, ir_builder *b, const ir_body *body, reverse_run run) {
   IR_EACH (instr, body) {
-    if (run.plan && !run.plan->replayed[instr->id]) continue;
+    if (run.plan && !*reverse_replayed(run.plan, instr)) continue;
     b->at = instr->at;
     if (run.wanted) protect_memories(r, b, instr, run);
     ir_variable *passed = NULL;
@@ -166,7 +168,7 @@ static bool is_worth_repeating(const ir_instr *instr) {
 
 static void unwind_body(reverser *r, ir_builder *b, const ir_body *body, const reverse_plan *plan) {
   IR_EACH (instr, body) {
-    if (is_worth_repeating(instr) && (!plan || plan->replayed[instr->id])) copy_instr(r, b, instr);
+    if (is_worth_repeating(instr) && (!plan || *reverse_replayed(plan, instr))) copy_instr(r, b, instr);
     reverse_open_adjoint(r, b, instr);
   }
 
@@ -201,6 +203,7 @@ void ir_reverse_mode(ir_gradient *g) {
                 .notes = ARENA_ARRAY(pool, reverse_note, g->value_count),
                 .is_copied = ARENA_ARRAY(pool, bool, g->memory_count + 1)};
   reverse_survey(&r);
+  reverse_choose_cells(&r);
 
   // Walks of the prepared code must end where it does, so the new body is built apart.
   ir_body built = {0};
@@ -215,6 +218,7 @@ void ir_reverse_mode(ir_gradient *g) {
   function->body = (ir_body){0};
   b = ir_builder_at_end(g->module, function);
   ir_move_range(&b, built.first, NULL);
+  ir_limit_depth(pool, function);
   ir_repair_scopes(g->module, function, NULL);
   ir_renumber(function);
 }

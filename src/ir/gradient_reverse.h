@@ -22,7 +22,7 @@ typedef LIST(ir_memory *) reverse_memories;
 // How a loop is replayed.
 typedef struct {
   const ir_instr *loop;
-  bool *replayed; // By instruction: the adjoints depend on it.
+  bool *replayed; // See reverse_replayed().
   // The only way out, if the turn that takes it does nothing active. That turn is then not counted.
   const ir_instr *header;
   const ir_instr *bound; // The header's comparison of an induction with something fixed, or NULL.
@@ -41,6 +41,11 @@ typedef struct {
   bool writes_local;
   uint32_t slots; // How many checkpoints there is room for. 0 if nothing is carried.
 } reverse_plan;
+
+// Whether the adjoints depend on an instruction inside the plan's loop. Their ids follow the loop's own.
+static inline bool *reverse_replayed(const reverse_plan *plan, const ir_instr *instr) {
+  return &plan->replayed[instr->id - plan->loop->id];
+}
 
 // Copies of a private or local memory, end to end.
 typedef struct {
@@ -80,6 +85,7 @@ typedef struct {
   reverse_note *notes;
   ir_variable **value_adjoints, **variable_adjoints, **parameter_adjoints;
   bool *is_copied; // By memory: its contents are saved, so they must start defined.
+  ir_cell *cells;  // By memory: what it is copied and cleared in.
 } reverser;
 
 // ---- gradient_reverse_plan.c ----
@@ -122,6 +128,7 @@ ir_builder reverse_count(ir_builder *outer, ir_instr *first, ir_instr *end, ir_i
 
 // ---- gradient_reverse_memory.c ----
 
+void reverse_choose_cells(reverser *r);
 // `where` is the statement at which the copies are made.
 reverse_snapshot reverse_new_snapshot(reverser *r, ir_memory *memory, uint32_t slots, const ir_instr *where);
 // For a loop whose stores to a local memory are all like this one, and at `place`.

@@ -89,8 +89,11 @@ static ir_instr *lane_place(const reverser *r, ir_builder *b, const ir_instr *ac
 }
 
 bool reverse_is_part_of_update(const reverser *r, const ir_instr *access) {
+  enum { LONGEST_UPDATE = 2000 };
   bool is_load = access->op == IR_LOAD;
-  for (const ir_instr *other = access; other && !r->meets[other->id] && !r->escapes[other->id];
+  int steps = 0;
+  for (const ir_instr *other = access;
+       other && steps++ < LONGEST_UPDATE && !r->meets[other->id] && !r->escapes[other->id];
        other = is_load ? other->next : other->previous)
     if (other->op == (is_load ? IR_STORE : IR_LOAD) && reverse_same_place(other, access)) return true;
   return false;

@@ -66,15 +66,20 @@ static ir_access trusted(ir_memory *memory, ir_cell cell) {
 }
 
 // The cell to move a memory by. An array keeps its own type, so that it can be differentiated again.
-static ir_cell cell_of(const reverser *r, const ir_memory *memory) {
-  uint64_t size = memory->parameter < 0 ? memory->size : memory->element_size;
-  ir_cell cell = size % 4 ? IR_CELL_U8 : IR_CELL_I32;
+static uint64_t copied_size(const ir_memory *memory) {
+  return memory->parameter < 0 ? memory->size : memory->element_size;
+}
+
+void reverse_choose_cells(reverser *r) {
+  r->cells = ARENA_ARRAY(r->pool, ir_cell, r->g->memory_count + 1);
+  for (size_t k = 0; k < r->g->memory_count; k++)
+    r->cells[k + 1] = copied_size(r->g->module->memories.items[k]) % 4 ? IR_CELL_U8 : IR_CELL_I32;
   IR_WALK (instr, r->g->function) {
-    if (!ir_is_access(instr) || instr->access.memory != memory || size % ir_cell_size(instr->access.cell))
+    if (!ir_is_access(instr) || copied_size(instr->access.memory) % ir_cell_size(instr->access.cell))
       continue;
-    if (!ir_is_float(ir_cell_type(cell))) cell = instr->access.cell;
+    ir_cell *cell = &r->cells[instr->access.memory->id];
+    if (!ir_is_float(ir_cell_type(*cell))) *cell = instr->access.cell;
   }
-  return cell;
 }
 
 reverse_snapshot reverse_new_snapshot(reverser *r, ir_memory *memory, uint32_t slots, const ir_instr *where) {
@@ -97,7 +102,7 @@ reverse_snapshot reverse_new_snapshot(reverser *r, ir_memory *memory, uint32_t s
   copies->count_parameter = memory->count_parameter;
   if (space == IR_PRIVATE) copies->owner = r->g->function;
   r->is_copied[memory->id] = true;
-  return (reverse_snapshot){memory, copies, cell_of(r, memory), NULL, space == IR_LOCAL};
+  return (reverse_snapshot){memory, copies, r->cells[memory->id], NULL, space == IR_LOCAL};
 }
 
 reverse_snapshot reverse_new_cell_snapshot(reverser *r, const ir_instr *store, ir_instr *place,
@@ -161,9 +166,9 @@ void reverse_clear_memories(const reverser *r, ir_builder *b) {
   for (size_t k = 0; k < r->g->memory_count; k++) {
     ir_memory *memory = b->module->memories.items[k], *shadow = ir_shadow_memory(r->g, memory);
     bool is_local = memory->space == IR_LOCAL, is_copied = is_local && r->is_copied[memory->id];
-    if (is_copied) clear(b, memory, cell_of(r, memory));
+    if (is_copied) clear(b, memory, r->cells[memory->id]);
     if (shadow && (is_local || memory->space == IR_PRIVATE || memory->starts_unset))
-      clear(b, shadow, cell_of(r, memory));
+      clear(b, shadow, r->cells[memory->id]);
     clears_local |= is_copied || (is_local && shadow);
   }
   if (clears_local) ir_statement(b, IR_BARRIER);

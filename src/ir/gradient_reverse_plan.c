@@ -94,6 +94,7 @@ bool reverse_same_place(const ir_instr *a, const ir_instr *b) {
 // The tables go by instruction, by variable and by memory.
 typedef struct {
   const reverser *r;
+  arena *scratch;
   const ir_instr *loop;
   reverse_plan *plan;
   uint32_t *sets; // How many the loop has.
@@ -180,7 +181,7 @@ static void raise_flag(planner *p, bool *flag) {
 }
 
 static void need(planner *p, const ir_instr *instr) {
-  if (is_inside(instr, p->loop)) raise_flag(p, &p->plan->replayed[instr->id]);
+  if (is_inside(instr, p->loop)) raise_flag(p, reverse_replayed(p->plan, instr));
 }
 
 static void need_for_adjoint(planner *p, const ir_instr *instr) {
@@ -197,7 +198,7 @@ static void need_for_adjoint(planner *p, const ir_instr *instr) {
 static bool feeds_replay(const planner *p, const ir_instr *instr) {
   const reverser *r = p->r;
   if (instr->op == IR_SET) return p->reads_variable[instr->variable->id];
-  if (instr->op == IR_BREAK) return leaves(instr, p->loop) || p->plan->replayed[instr->target->id];
+  if (instr->op == IR_BREAK) return leaves(instr, p->loop) || *reverse_replayed(p->plan, instr->target);
   if (instr->op == IR_BARRIER) return p->plan->writes_local;
   if (ir_is_access(instr)) return instr->op != IR_LOAD && p->reads_memory[instr->access.memory->id];
   for (size_t id = 1; instr->op == IR_CALL && id <= r->g->memory_count; id++)
@@ -222,8 +223,8 @@ static void spread(planner *p, const ir_body *body) {
     if (instr == p->plan->header) continue;
     spread(p, &instr->otherwise);
     spread(p, &instr->body);
-    if (!p->plan->replayed[instr->id] && feeds_replay(p, instr)) need(p, instr);
-    if (p->plan->replayed[instr->id]) need_sources(p, instr);
+    if (!*reverse_replayed(p->plan, instr) && feeds_replay(p, instr)) need(p, instr);
+    if (*reverse_replayed(p->plan, instr)) need_sources(p, instr);
   }
 }
 
@@ -248,7 +249,7 @@ static bool is_written_from(const reverser *r, const ir_instr *first, const ir_m
 static void refuse_unrepeatable(const planner *p) {
   const reverser *r = p->r;
   IR_WALK_INSIDE (instr, p->loop) {
-    if (!p->plan->replayed[instr->id] || instr->op != IR_LOAD) continue;
+    if (!*reverse_replayed(p->plan, instr) || instr->op != IR_LOAD) continue;
     const ir_memory *memory = instr->access.memory;
     if (instr->access.is_volatile && ir_is_writable(memory) && !ir_is_per_item(memory))
       ir_refuse_gradient(r->g, instr->at,
@@ -263,7 +264,7 @@ static void refuse_unrepeatable(const planner *p) {
           memory->name);
   }
   IR_WALK_INSIDE (instr, p->loop) {
-    if (!p->plan->replayed[instr->id]) continue;
+    if (!*reverse_replayed(p->plan, instr)) continue;
     if (instr->op >= IR_ATOMIC && instr->op <= IR_ACCUMULATE)
       ir_refuse_gradient(r->g, instr->at,
                          "reverse mode would have to repeat this atomic operation on `%s`, since the loop's "
@@ -282,10 +283,9 @@ static void refuse_unrepeatable(const planner *p) {
 // By instruction: its value, or for a construct which of its statements run, may differ from turn to turn.
 static bool *find_moving(planner *p) {
   const reverser *r = p->r;
-  bool *moving = ARENA_ARRAY(r->pool, bool, r->g->value_count);
-  bool *variables = ARENA_ARRAY(r->pool, bool, r->g->variable_count);
-  for (size_t id = 0; id < r->g->variable_count; id++)
-    variables[id] = p->sets[id] && bitset_has(r->live.at_start[p->loop->id], id);
+  bool *moving = ARENA_ARRAY(p->scratch, bool, r->g->value_count);
+  bool *variables = ARENA_ARRAY(p->scratch, bool, r->g->variable_count);
+  IR_EACH_LIVE (id, r->live.at_start[p->loop->id]) variables[id] = p->sets[id];
   IR_WALK_INSIDE (instr, p->loop) {
     moving[instr->id] = instr->op == IR_LOAD
                             ? reverse_effect(r, p->loop, instr->access.memory) & REVERSE_WRITES
@@ -326,7 +326,7 @@ static bool writes_same_cells(const reverser *r, const bool *moving, const ir_in
 static bool is_refilled(const planner *p, const bool *moving, const ir_memory *memory) {
   const ir_instr *reader = NULL;
   IR_WALK_INSIDE (instr, p->loop) {
-    unsigned effect = p->plan->replayed[instr->id] ? own_effect(p->r, instr, memory) : 0;
+    unsigned effect = *reverse_replayed(p->plan, instr) ? own_effect(p->r, instr, memory) : 0;
     if (effect & REVERSE_WRITES && (reader || !writes_same_cells(p->r, moving, instr))) return false;
     if (effect != REVERSE_READS || reader) continue;
     for (reader = instr; loop_around(reader) != p->loop;) reader = loop_around(reader);
@@ -390,8 +390,8 @@ static bool is_moving_store(const planner *p, const ir_instr *store) {
 static void sort_variables(const planner *p) {
   const reverser *r = p->r;
   reverse_plan *plan = p->plan;
-  for (size_t id = 0; id < r->g->variable_count; id++) {
-    if (!p->reads_variable[id] || !bitset_has(r->live.at_start[p->loop->id], id)) continue;
+  IR_EACH_LIVE (id, r->live.at_start[p->loop->id]) {
+    if (!p->reads_variable[id]) continue;
     ir_variable *variable = r->g->function->variables.items[id];
     LIST_PUSH(r->pool, plan->inputs, variable);
     const ir_instr *step = step_of(p, variable);
@@ -442,17 +442,21 @@ static uint32_t count_slots(const reverse_plan *plan) {
 const reverse_plan *reverse_plan_loop(const reverser *r, const ir_instr *loop) {
   const ir_gradient *g = r->g;
   reverse_plan *plan = ARENA_NEW(r->pool, reverse_plan);
+  arena *scratch = arena_scratch(r->pool);
   planner p = {.r = r,
+               .scratch = scratch,
                .loop = loop,
                .plan = plan,
-               .sets = ARENA_ARRAY(r->pool, uint32_t, g->variable_count),
-               .reads_variable = ARENA_ARRAY(r->pool, bool, g->variable_count),
-               .reads_memory = ARENA_ARRAY(r->pool, bool, g->memory_count + 1)};
+               .sets = ARENA_ARRAY(scratch, uint32_t, g->variable_count),
+               .reads_variable = ARENA_ARRAY(scratch, bool, g->variable_count),
+               .reads_memory = ARENA_ARRAY(scratch, bool, g->memory_count + 1)};
+  uint32_t last_id = loop->id;
   IR_WALK_INSIDE (instr, loop) {
+    if (instr->id > last_id) last_id = instr->id;
     if (instr->op == IR_SET) p.sets[instr->variable->id]++;
   }
   plan->loop = loop;
-  plan->replayed = ARENA_ARRAY(r->pool, bool, g->value_count);
+  plan->replayed = ARENA_ARRAY(r->pool, bool, last_id - loop->id + 1);
   plan->header = find_header(r, loop);
   plan->bound = find_bound(&p);
   slice(&p);
@@ -460,5 +464,6 @@ const reverse_plan *reverse_plan_loop(const reverser *r, const ir_instr *loop) {
   sort_variables(&p);
   sort_memories(&p);
   plan->slots = count_slots(plan);
+  arena_free(scratch);
   return plan;
 }

@@ -2,14 +2,14 @@
 // every access can be tied to a memory. One on numbers alone stays a call if it is large and used often.
 #include "ir/calls.h"
 #include "ir/copy.h"
+#include "ir/limits.h"
 #include "ir/passes.h"
 
 enum {
   ALWAYS_SMALL = 24,
   LARGE = 300,
-  GROWTH_BUDGET = 400,      // Operations that the copies of one function may add.
-  ROOMY_CALLER = 1500,      // Compilers take more than linear time over a function.
-  LARGEST_FUNCTION = 200000 // Instructions.
+  GROWTH_BUDGET = 400, // Operations that the copies of one function may add.
+  ROOMY_CALLER = 1500  // Compilers take more than linear time over a function.
 };
 
 typedef struct {
@@ -54,7 +54,24 @@ static void inline_call(ir_module *module, ir_function *caller, ir_instr *call) 
   arena_free(scratch);
 }
 
-static void inline_into(ir_module *module, ir_function *caller, const callee_facts *facts) {
+// Gives the instructions of the callees that must go into the caller.
+static size_t forced_growth(const ir_function *caller, const callee_facts *facts) {
+  size_t growth = 0;
+  IR_WALK (instr, caller) {
+    if (instr->op == IR_CALL && facts[instr->callee->id].must_inline) growth += instr->callee->instr_count;
+  }
+  return growth;
+}
+
+// `copied` counts instructions, over all the callers.
+static void inline_into(ir_module *module, ir_function *caller, const callee_facts *facts, size_t *copied) {
+  size_t forced = forced_growth(caller, facts);
+  if (forced)
+    ir_limit_operations(module->pool, caller, caller->instr_count + forced,
+                        "when the helpers that take pointers are expanded in it");
+  if (*copied + forced > IR_MAX_INLINED)
+    ir_refuse_size(module->pool, caller, IR_MAX_INLINED, "operations copied from helpers into their callers");
+
   size_t size = ir_function_size(caller);
   // A long chain of small callers would copy its end again and again.
   size_t largest = needs_its_caller(caller) ? ROOMY_CALLER : LARGE + 4 * size;
@@ -64,15 +81,14 @@ static void inline_into(ir_module *module, ir_function *caller, const callee_fac
     const callee_facts *callee = &facts[instr->callee->id];
     bool is_worth_it = callee->size * (callee->calls - 1) <= GROWTH_BUDGET &&
                        size + callee->size <= ROOMY_CALLER && callee->size <= largest;
-    if (!callee->must_inline && callee->size > ALWAYS_SMALL && !is_worth_it) continue;
-    if (caller->instr_count > LARGEST_FUNCTION)
-      source_fail(module->pool, WEFT_ERROR_UNSUPPORTED, instr->at,
-                  "`%s` grows past %d operations when the helpers that take pointers are expanded in it",
-                  caller->name, LARGEST_FUNCTION);
+    bool has_room = caller->instr_count < IR_MAX_OPERATIONS / 2 && *copied < IR_MAX_INLINED / 2;
+    if (!callee->must_inline && !(has_room && (callee->size <= ALWAYS_SMALL || is_worth_it))) continue;
+    *copied += instr->callee->instr_count;
     size += callee->size;
     inline_call(module, caller, instr);
   }
   ir_update_function(caller);
+  ir_limit_depth(module->pool, caller);
 }
 
 void ir_inline_calls(ir_program *program) {
@@ -84,9 +100,9 @@ void ir_inline_calls(ir_program *program) {
       if (instr->op == IR_CALL) facts[instr->callee->id].calls++;
     }
   }
-  for (size_t k = 0; k < order.functions.count; k++) {
+  for (size_t k = 0, copied = 0; k < order.functions.count; k++) {
     ir_function *function = order.functions.items[k];
-    inline_into(module, function, facts);
+    inline_into(module, function, facts, &copied);
     ir_optimise(program, function);
     facts[function->id].size = ir_function_size(function);
     facts[function->id].must_inline = needs_its_caller(function);

@@ -216,6 +216,7 @@ typedef struct {
   uint32_t element_size; // Of the value or pointee, in bytes.
   bool is_opaque;        // A struct, union or void.
   bool is_const;         // The pointee is const or __constant.
+  bool may_size_memory;  // The source names it as a length. See ir_sizes_memory().
   ir_memory *memory;     // NULL for a scalar.
   bool reads, writes;    // What the kernel may do to `memory`. Set by ir_analyse_kernels().
   bool accumulates;      // Some of those writes are IR_ACCUMULATE. Likewise.
@@ -258,6 +259,7 @@ typedef struct ir_module {
   LIST(ir_memory *) memories;
   LIST(ir_kernel *) kernels;
   LIST(ir_format) formats;
+  size_t made;        // Instructions, with those that have been removed.
   bool unchecked;     // --unchecked
   bool awaits_checks; // While it is lowered: a load may yet turn out to fault, even if its value is unused.
   bool ragged;        // --ragged

@@ -1,6 +1,7 @@
 // The pipeline.
 #include "ir/calls.h"
 #include "ir/copy.h"
+#include "ir/limits.h"
 #include "ir/passes.h"
 
 #include <inttypes.h>
@@ -62,7 +63,17 @@ static void size_arrays(const ir_program *program, const ir_module *module, cons
   }
 }
 
+static void limit_kernel(arena *pool, const ir_module *module, const ir_kernel *kernel) {
+  ir_call_order order = ir_order_calls(pool, module, kernel->entry);
+  size_t count = 0;
+  for (size_t k = 0; k < order.functions.count; k++) {
+    IR_WALK (instr, order.functions.items[k]) count++;
+  }
+  ir_limit_operations(pool, kernel->entry, count, "in a kernel and its helpers");
+}
+
 static ir_program *copy_kernel(arena *pool, const ir_module *module, const ir_kernel *kernel) {
+  limit_kernel(pool, module, kernel);
   ir_program *program = ARENA_NEW(pool, ir_program);
   ir_module *copy = program->module = ir_new_module(pool);
   copy->unchecked = module->unchecked;
@@ -131,8 +142,15 @@ void ir_list_contents(ir_program *program) {
       instr->check.number = (uint32_t)program->sites.count;
     }
   }
-  for (size_t k = 0; k < module->memories.count; k++)
-    if (used[k + 1]) LIST_PUSH(module->pool, program->memories, module->memories.items[k]);
+  uint64_t table_bytes = 0;
+  for (size_t k = 0; k < module->memories.count; k++) {
+    if (!used[k + 1]) continue;
+    LIST_PUSH(module->pool, program->memories, module->memories.items[k]);
+    if (module->memories.items[k]->space == IR_CONSTANT) table_bytes += module->memories.items[k]->size;
+  }
+  if (table_bytes > IR_MAX_TABLE_BYTES)
+    ir_refuse_size(module->pool, program->kernel->entry, IR_MAX_TABLE_BYTES,
+                   "bytes of constant data; pass a large table as a buffer");
   ir_verify(module, "lowering");
 }
 

@@ -1,6 +1,7 @@
 // Removes the pointers that simplifying has left. Each becomes two integers, a memory's id and an offset, and
 // an access through it becomes a choice among direct accesses to the memories that it may point into.
 #include "base/bitset.h"
+#include "ir/limits.h"
 #include "ir/offsets.h"
 #include "ir/passes.h"
 
@@ -66,7 +67,9 @@ static void find_reach(resolver *r) {
   prepared(r, &r->stray);
   for (size_t k = 0; k < r->module->memories.count; k++)
     if (memories[k]->named_in_data) bitset_add(r->stray.memories, k + 1);
+  size_t visits = 0;
   do {
+    ir_limit_revisits(r->scratch, r->function, &visits);
     r->grew = false;
     IR_WALK (instr, r->function) follow(r, instr);
   } while (r->grew);
@@ -208,6 +211,18 @@ static void resolve(const resolver *r, ir_instr *instr) {
   }
 }
 
+// Each memory that an access may reach takes a constant, a test, a branch, the access, a result and a break.
+static void limit_choices(const resolver *r) {
+  enum { ARM_OPERATIONS = 6 };
+  size_t added = 0;
+  IR_WALK (instr, r->function) {
+    if (!ir_is_access(instr) || instr->access.memory) continue;
+    BITSET_EACH (id, r->of_value[instr->args[0]->id].memories, r->words) added += ARM_OPERATIONS;
+    ir_limit_operations(r->scratch, r->function, added,
+                        "to choose among the arrays that its pointers may reach");
+  }
+}
+
 void ir_resolve_pointers(ir_module *module, ir_function *function) {
   arena *scratch = arena_scratch(module->pool);
   resolver r = {.module = module,
@@ -219,6 +234,7 @@ void ir_resolve_pointers(ir_module *module, ir_function *function) {
                 .values = ARENA_ARRAY(scratch, pointer_parts, function->instr_count),
                 .variables = ARENA_ARRAY(scratch, variable_parts, function->variables.count)};
   find_reach(&r);
+  limit_choices(&r);
   LIST(ir_instr *) all = {0};
   IR_WALK (instr, function) LIST_PUSH(scratch, all, instr);
   for (size_t k = 0; k < all.count; k++) resolve(&r, all.items[k]);

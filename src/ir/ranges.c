@@ -1,6 +1,7 @@
 // Finds an interval for each integer, and uses it to decide comparisons, which removes checks, and to drop
 // needless narrowing and mark arithmetic that cannot wrap. A variable has one interval for the whole
 // function. A temporary's is narrowed by the branches and checks that lead to each use.
+#include "ir/limits.h"
 #include "ir/passes.h"
 
 enum { CONDITION_DEPTH = 6 };
@@ -244,7 +245,9 @@ void ir_apply_ranges(ir_program *program, ir_function *function) {
   r.count = function->instr_count;
   r.values = ARENA_ARRAY(r.scratch, range, r.count);
   r.variables = ARENA_ARRAY(r.scratch, variable_range, function->variables.count);
+  size_t visits = 0;
   for (r.grew = true; r.grew; r.round++) {
+    ir_limit_revisits(r.scratch, function, &visits);
     r.grew = false;
     walk_body(&r, &function->body, NULL, false);
   }

@@ -5,10 +5,11 @@
 // the whole cycle, in which a call saves the live variables and jumps.
 #include "ir/calls.h"
 #include "ir/copy.h"
+#include "ir/limits.h"
 #include "ir/liveness.h"
 #include "ir/passes.h"
 
-enum { DEEPEST = 1000, SHALLOWEST = 4, LARGEST_MACHINES = 2000000 };
+enum { DEEPEST = 1000, SHALLOWEST = 4 };
 // The deepest array of a view still lies within reach of a stored pointer.
 enum { VIEW_SHIFT = IR_POINTER_SHIFT - 11 };
 
@@ -70,7 +71,7 @@ static void measure_frames(const remover *r, cycle *c, const ir_function *functi
   IR_WALK (call, function) {
     if (!is_recursive_call(r, function, call)) continue;
     uint64_t bytes[2] = {4, 0}; // First, which call it was.
-    BITSET_EACH (id, live->after[call->next->id], live->words) {
+    IR_EACH_LIVE (id, live->after[call->next->id]) {
       int stack = stack_for(function->variables.items[id]->type);
       bytes[stack] += 4 << stack;
     }
@@ -141,21 +142,20 @@ static void move_depth(const machine *m, ir_builder *b, int64_t by) {
   ir_set(b, m->depth, ir_binary_int(b, IR_ADD, ir_get(b, m->depth), by));
 }
 
-static void jump_for_call(machine *m, ir_builder *b, ir_instr *call, const uint64_t *live, size_t words,
+static void jump_for_call(machine *m, ir_builder *b, ir_instr *call, const ir_live_set *live,
                           ir_variable *const *variables) {
   const routine *callee = &m->r->routines[call->callee->id];
   ir_instr *depth = ir_get(b, m->depth);
   ir_check(b, ir_binary_int(b, IR_ULT, depth, m->c->deepest), depth, (ir_site){.kind = IR_FAULT_RECURSION});
   uint64_t saved[2] = {0}, restored[2] = {4, 0};
   use_frame(m, b, saved, IR_I32, ir_int(b, IR_I32, ++m->calls));
-  BITSET_EACH (id, live, words) use_frame(m, b, saved, variables[id]->type, ir_get(b, variables[id]));
+  IR_EACH_LIVE (id, live) use_frame(m, b, saved, variables[id]->type, ir_get(b, variables[id]));
   for (uint32_t k = 0; k < call->count; k++) ir_set(b, callee->arguments[k], call->args[k]);
   move_depth(m, b, 1);
   ir_jump(b, IR_GOTO, callee->start);
 
   ir_instr *resume = ir_statement(b, IR_LABEL);
-  BITSET_EACH (id, live, words)
-    ir_set(b, variables[id], use_frame(m, b, restored, variables[id]->type, NULL));
+  IR_EACH_LIVE (id, live) ir_set(b, variables[id], use_frame(m, b, restored, variables[id]->type, NULL));
   ir_instr *result = callee->result ? ir_get(b, callee->result) : NULL;
   ir_replace(call, result);
 
@@ -242,7 +242,7 @@ static void fill_routine(machine *m, ir_function *function, const ir_function *m
     b = ir_builder_before(module, function, copier.instrs[original->id]);
     if (memory && memory->space == IR_PRIVATE) use_row(m, &b, b.before, views);
     if (is_recursive_call(m->r, member, original))
-      jump_for_call(m, &b, b.before, live->after[original->next->id], live->words, copier.variables);
+      jump_for_call(m, &b, b.before, live->after[original->next->id], copier.variables);
   }
   arena_free(scratch);
 }
@@ -262,9 +262,7 @@ static ir_function *build_machine(remover *r, const ir_function *head) {
     ir_set(&b, r->routines[head->id].arguments[k], ir_param(&b, k));
   for (size_t k = 0; k < c->count; k++) fill_routine(&m, function, c->members[k]);
   r->built += function->instr_count;
-  if (r->built > LARGEST_MACHINES)
-    source_fail(r->module->pool, WEFT_ERROR_UNSUPPORTED, head->at,
-                "the recursion through `%s` is too large to compile", head->name);
+  ir_limit_operations(r->module->pool, head, r->built, "when its recursion becomes a loop");
   ir_update_function(function);
   ir_remove_gotos(r->module, function);
   ir_single_exit(r->module, function);

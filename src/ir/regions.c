@@ -65,11 +65,12 @@ static ir_instr *recompute(ir_builder *b, const ir_instr *value) {
   return ir_emit_like(b, value, args);
 }
 
+// The instructions are numbered in the order of the text, so an operand from outside has a lower id.
 static void recompute_ids(const cutter *c, const ir_instr *region) {
   IR_WALK_INSIDE (instr, region) {
     for (uint32_t k = 0; k < instr->count; k++) {
       int budget = MOST_RECOMPUTED;
-      if (ir_within(instr->args[k], region) || !is_recomputable(instr->args[k], &budget)) continue;
+      if (instr->args[k]->id > region->id || !is_recomputable(instr->args[k], &budget)) continue;
       ir_builder b = ir_builder_before(c->module, c->function, instr);
       instr->args[k] = recompute(&b, instr->args[k]);
     }
@@ -85,6 +86,7 @@ void ir_form_regions(ir_program *program) {
   c.count = entry->instr_count;
   c.exit = ir_new_variable(module, entry, IR_I32, "exit");
   cut_body(&c, &entry->body);
+  ir_renumber(entry);
   IR_WALK (instr, entry) {
     if (instr->flags & IR_REGION) recompute_ids(&c, instr);
   }

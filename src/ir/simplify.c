@@ -63,6 +63,7 @@ static uint64_t attribute_of(const ir_instr *instr) {
 static size_t bucket_of(const simplifier *s, const ir_instr *instr) {
   const uint64_t mixer = 0x9e3779b97f4a7c15;
   uint64_t hash = (attribute_of(instr) + ((uint64_t)instr->op << 40)) * mixer;
+  if (!is_repeatable(s, instr)) hash = instr->id * mixer; // It equals only itself.
   for (uint32_t k = 0; k < instr->count; k++) hash = (hash ^ hash >> 29 ^ instr->args[k]->id) * mixer;
   return (hash >> 32) & s->bucket_mask;
 }

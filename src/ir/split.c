@@ -20,28 +20,28 @@ static uint32_t find(uint32_t *leader, uint32_t web) {
   return web;
 }
 
-static void join(splitter *s, uint32_t *into, const uint32_t *from, const uint64_t *live) {
-  BITSET_EACH (k, live, s->live.words) {
+static void join(splitter *s, uint32_t *into, const uint32_t *from, const ir_live_set *live) {
+  IR_EACH_LIVE (k, live) {
     if (into[k] && from[k]) s->leader[find(s->leader, from[k])] = find(s->leader, into[k]);
     if (!into[k]) into[k] = from[k];
   }
 }
 
-static void assign(const splitter *s, uint32_t *state, const uint32_t *from, const uint64_t *live) {
-  BITSET_EACH (k, live, s->live.words) state[k] = from ? from[k] : 0;
+static void assign(uint32_t *state, const uint32_t *from, const ir_live_set *live) {
+  IR_EACH_LIVE (k, live) state[k] = from ? from[k] : 0;
 }
 
-static uint32_t *new_state(splitter *s, const uint32_t *from, const uint64_t *live) {
+static uint32_t *new_state(splitter *s, const uint32_t *from, const ir_live_set *live) {
   uint32_t *state =
       s->spare.count ? s->spare.items[--s->spare.count] : ARENA_ARRAY(s->scratch, uint32_t, s->variables);
-  assign(s, state, from, live);
+  assign(state, from, live);
   return state;
 }
 
 static void follow_body(splitter *s, const ir_body *body, uint32_t *state);
 
 static void follow_construct(splitter *s, const ir_instr *construct, uint32_t *state) {
-  const uint64_t *after = s->live.after[construct->id], *at_start = s->live.at_start[construct->id];
+  const ir_live_set *after = s->live.after[construct->id], *at_start = s->live.at_start[construct->id];
   uint32_t *arrived = s->arrived[construct->id] = new_state(s, NULL, after),
            *start = new_state(s, state, at_start);
   follow_body(s, &construct->body, state);
@@ -51,7 +51,7 @@ static void follow_construct(splitter *s, const ir_instr *construct, uint32_t *s
     follow_body(s, &construct->otherwise, start);
     if (ir_falls_through(&construct->otherwise)) join(s, arrived, start, after);
   }
-  assign(s, state, arrived, after);
+  assign(state, arrived, after);
   LIST_PUSH(s->scratch, s->spare, arrived);
   LIST_PUSH(s->scratch, s->spare, start);
 }

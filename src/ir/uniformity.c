@@ -1,5 +1,6 @@
 #include "ir/uniformity.h"
 
+#include "ir/limits.h"
 #include "ir/passes.h"
 
 static const ir_shape uniform = {false, 0}, varying = {true, 0};
@@ -89,8 +90,8 @@ static bool parked_items_read(const ir_uniformity *u, const ir_instr *set) {
     if (!u->parks[construct->id]) continue;
     bool in_first_arm = construct->op == IR_IF && body == &construct->body;
     if (construct->op == IR_IF && !in_first_arm && !ir_falls_through(&construct->body)) continue;
-    const uint64_t *live = in_first_arm ? u->live.at_start[construct->id] : u->live.after[construct->id];
-    if (bitset_has(live, set->variable->id)) return true;
+    const ir_live_set *live = in_first_arm ? u->live.at_start[construct->id] : u->live.after[construct->id];
+    if (ir_is_live(live, set->variable->id)) return true;
   }
   return false;
 }
@@ -144,7 +145,8 @@ ir_uniformity ir_find_uniformity(arena *pool, const ir_function *function, ir_ac
               .forced = forced,
               .assigned = ARENA_ARRAY(pool, bool, function->variables.count),
               .grew = across != IR_ACROSS_ONE};
-  while (f.grew) {
+  for (size_t visits = 0; f.grew;) {
+    ir_limit_revisits(pool, function, &visits);
     f.grew = false;
     IR_WALK (instr, function) follow(&f, instr);
   }

@@ -1,6 +1,7 @@
 // Unrolls loops with a short constant count. Beside saving the branches, this lets a private array that the
 // loop indexes become variables.
 #include "ir/copy.h"
+#include "ir/limits.h"
 #include "ir/passes.h"
 
 #include <string.h>
@@ -8,6 +9,8 @@
 // The most operations that a loop may become.
 enum { PLAIN_BUDGET = 320, PRIVATE_ARRAY_BUDGET = 1600, ASKED_BUDGET = 16000, MOST_TURNS = 1024 };
 enum { BUNDLE_BUDGET = 640 };
+// Past so many instructions, a function's other loops stay loops.
+enum { ROOMY_FUNCTION = 50000 };
 
 typedef struct {
   bool known;
@@ -92,9 +95,12 @@ static void spell_out(const unroller *u, ir_instr *loop, size_t turns, const ir_
 }
 
 static bool unroll(const unroller *u, ir_instr *loop) {
+  if (u->function->instr_count > ROOMY_FUNCTION || u->module->made > IR_MAX_MADE / 6) return false;
   size_t most = budget_for(u, loop) / weight_of(loop);
   IR_EACH (instr, &loop->body) {
-    if (instr->op == IR_GET) u->variables[instr->variable->id] = value_on_entry(loop, instr->variable);
+    if (instr->op != IR_GET) continue;
+    u->variables[instr->variable->id] =
+        ir_is_float(instr->type) ? (maybe){0} : value_on_entry(loop, instr->variable);
   }
   for (size_t turns = 0; turns <= most && turns <= MOST_TURNS; turns++) {
     const ir_instr *exit = play_turn(u, loop);

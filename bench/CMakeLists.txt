@@ -10,3 +10,7 @@ foreach(name IN ITEMS bandwidth peak start scaling transfer)
   target_link_libraries(weft_${name} PRIVATE weft_timing)
   add_dependencies(benchmarks weft_${name})
 endforeach()
+
+add_executable(weft_compiling compiling.c shapes.c)
+target_link_libraries(weft_compiling PRIVATE weft_core)
+add_dependencies(benchmarks weft_compiling)

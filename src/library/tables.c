@@ -82,6 +82,18 @@ static table read_table(arena *pool, const char *path, const char *const *names)
   return rows;
 }
 
+// In quotes if it would otherwise be read back as something else.
+static void add_cell(text *out, const char *cell, const char *ending) {
+  bool needs_quotes = *cell == ' ' || *cell == '"' || (*cell && cell[strlen(cell) - 1] == ' ');
+  if (!needs_quotes) {
+    text_format(out, "%s%s", cell, ending);
+    return;
+  }
+  text_add(out, "\"");
+  for (; *cell; cell++) text_append(out, *cell == '"' ? "\"\"" : cell, *cell == '"' ? 2 : 1);
+  text_format(out, "\"%s", ending);
+}
+
 static void write_table(arena *pool, const char *path, const text *contents) {
   if (!file_replace(pool, path, contents->bytes, contents->length)) arena_abandon(pool, WEFT_ERROR_SYSTEM);
 }
@@ -115,9 +127,10 @@ void index_write(arena *pool, const weft_library *library, const char *path) {
     if (strpbrk(info->stem, "\t\r\n"))
       arena_fail(pool, WEFT_ERROR_ARGUMENT, "an index cannot list `%s`, whose name has a tab or a line break",
                  info->path);
-    text_format(&out, "%s\t", info->stem);
-    strings_join(&out, library_closure(arena_scratch(pool), library, info->depends), ", ");
-    text_add(&out, "\n");
+    text closure = {.pool = arena_scratch(pool)};
+    strings_join(&closure, library_closure(closure.pool, library, info->depends), ", ");
+    add_cell(&out, info->stem, "\t");
+    add_cell(&out, text_string(&closure), "\n");
     arena_free(arena_scratch(pool));
   }
   write_table(pool, path, &out);
@@ -168,8 +181,9 @@ void manifest_write(arena *pool, const char *path, const weft_preload *rows, siz
   arrange_manifest(pool, path, sorted, count);
   text out = {.pool = pool};
   text_add(&out, "rank\tkind\trel_path\n");
-  for (size_t k = 0; k < count; k++)
-    text_format(&out, "%d\t%s\t%s\n", (int)sorted[k].rank, sorted[k].is_library ? "library" : "file",
-                sorted[k].path);
+  for (size_t k = 0; k < count; k++) {
+    text_format(&out, "%d\t%s\t", (int)sorted[k].rank, sorted[k].is_library ? "library" : "file");
+    add_cell(&out, sorted[k].path, "\n");
+  }
   write_table(pool, path, &out);
 }

@@ -12,7 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_ADDRESSES = 1000000000, REPEATS = 3 };
+enum { MOST_ADDRESSES = 1000000000, REPEATS = 5 };
+static const double BRIEF = 0.05; // Seconds. What is quicker is repeated, and the fastest counts.
 
 typedef struct {
   arena pool;
@@ -65,7 +66,7 @@ static void time_c_compiler(measurement *job, const char *source) {
 static void time_weft(measurement *job, const char *source) {
   const char *refusal = job->shape->refusal;
   double least = 0;
-  for (int repeat = 0; repeat < (refusal ? 1 : REPEATS); repeat++) {
+  for (int repeat = 0; repeat < REPEATS && least < BRIEF; repeat++) {
     char *emitted = NULL;
     double start = seconds_of(RUSAGE_SELF);
     weft_status status = translate(job, source, &emitted);

@@ -12,7 +12,7 @@ if(CMAKE_C_FLAGS_DEBUG MATCHES "fuzzer-no-link")
 
   pkg_check_modules(r REQUIRED libR)
   pkg_get_variable(r_home libR rhome)
-  file(GLOB glue_sources ${PROJECT_SOURCE_DIR}/r/src/*.c)
+  file(GLOB glue_sources ${PROJECT_SOURCE_DIR}/r/src/*.c ${PROJECT_SOURCE_DIR}/r/src/posix/*.c)
   add_library(r_glue STATIC ${glue_sources})
   target_compile_definitions(r_glue PUBLIC WEFT_R_COMPILER="cc" R_HOME_FOLDER="${r_home}")
   target_include_directories(r_glue SYSTEM PUBLIC ${r_INCLUDE_DIRS})

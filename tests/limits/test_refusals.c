@@ -1,11 +1,9 @@
 // Past each limit of docs/limits.md on a kernel or a library, there is a refusal that names it.
-#define _POSIX_C_SOURCE 200809L
 #include "limits/sources.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static void refuse_shape(const kernel_shape *shape) {
   weft_module *module = NULL;
@@ -80,7 +78,7 @@ static void libraries(void **state) {
   snprintf(option, sizeof option, "--library=%s", folder);
   ASSERT_FAILS(weft_file_shards(shard, (const char *[]){option, NULL}, &shards), WEFT_ERROR_UNSUPPORTED,
                "2000000 tokens");
-  assert_int_equal(truncate(shard, (32 << 20) + 1), 0);
+  file_of(folder, "long.cl", "/* Thirty-two bytes of them. */\n", (1 << 20) + 1);
   ASSERT_FAILS(weft_library_open(folder, 0, &library), WEFT_ERROR_UNSUPPORTED, "larger than the limit");
 }
 

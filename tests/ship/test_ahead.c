@@ -108,10 +108,12 @@ static void serves_launches_with_no_compiler(void **state) {
   weft_build_item item = {module_of(source, NULL), "kernels", (size_t[]){3, 1, 1}, 1};
   ASSERT_OK(weft_build(&item, 1, object));
   ASSERT_CONTAINS(take_output(WEFT_OUTPUT_WARNING), "`sized` has a private array");
-  const char *link[] = {"/usr/bin/env", "cc", "-shared", "-o", path, object, "-lm", NULL};
+  arena pool = {0};
+  const char *link[] = {process_find(&pool, "cc"), "-shared", "-o", path, object, "-lm", NULL};
   ASSERT_OK(process_run(link, path_in(folder, "log")));
+  arena_free(&pool);
 
-  test_variable("WEFT_CC", "false");
+  test_variable("WEFT_CC", "cc --no-such-option");
   ASSERT_OK(weft_build(&item, 1, object));
   weft_build_item other = {module_of("kernel void k(void) {}", NULL), "kernels", NULL, 0};
   ASSERT_FAILS(weft_build(&other, 1, object), WEFT_ERROR_SYSTEM, "the C compiler");

@@ -6,7 +6,7 @@ build=$(realpath -m "$1")
 jobs=$(getconf _NPROCESSORS_ONLN)
 
 if [ ! -f "${WEFT_WINDOWS_PREFIX:-}/lib/pkgconfig/cmocka.pc" ]; then
-  echo "Set WEFT_WINDOWS_PREFIX to a folder where static cmocka and MPFR for MinGW-w64 are installed." >&2
+  echo "Set WEFT_WINDOWS_PREFIX to a folder with cmocka, MPFR and OpenBLAS for Windows: see docs/platforms.md." >&2
   exit 1
 fi
 export PKG_CONFIG_LIBDIR=$WEFT_WINDOWS_PREFIX/lib/pkgconfig
@@ -28,7 +28,7 @@ if grep -v '^weft_' <<<"$exports" || grep 'DLL Name:' <<<"$tables" | grep -viE '
   exit 1
 fi
 
-export WINEPREFIX=$build/wine WINEDEBUG=-all WINEPATH=Z:$build/compiler LC_ALL=C.UTF-8
+export WINEPREFIX=$build/wine WINEDEBUG=-all WINEPATH="Z:$build/compiler;Z:$WEFT_WINDOWS_PREFIX/bin" LC_ALL=C.UTF-8
 export WINEDLLOVERRIDES='mscoree,mshtml,winedbg.exe=' # No downloads, and no window for a crash.
 export WEFT_TEST_DEVICES=${WEFT_TEST_DEVICES:-cpu,check}
 unset PJRT_TEST PJRT_PLUGIN_PATH_CPU

@@ -5,9 +5,11 @@
 #include "base/process.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "base/windows/win32.h"
 #include "support/support.h"
 
 #include <fcntl.h>
+#include <sddl.h>
 #include <stdio.h>
 
 static arena pool;
@@ -95,6 +97,20 @@ ARENA_TEST(a_file_that_stays_open_is_left_whole) {
   ASSERT_CONTAINS(weft_last_error(), "cannot write");
   assert_string_equal(text_in(path), "old");
   assert_null(folder_list(&pool, folder)[1]);
+}
+
+ARENA_TEST(what_everyone_may_write_is_not_private) {
+  const char *folder = foreign_folder(), *paths[] = {put(folder, "a", ""), folder};
+  PSECURITY_DESCRIPTOR open_to_all = NULL;
+  assert_true(ConvertStringSecurityDescriptorToSecurityDescriptorA("D:(A;;FA;;;WD)", SDDL_REVISION_1,
+                                                                   &open_to_all, NULL));
+  for (size_t i = 0; i < COUNT_OF(paths); i++) {
+    file_status status;
+    assert_true(file_inspect(paths[i], &status) && status.is_private);
+    assert_true(SetFileSecurityA(paths[i], DACL_SECURITY_INFORMATION, open_to_all));
+    assert_true(file_inspect(paths[i], &status) && !status.is_private);
+  }
+  LocalFree(open_to_all);
 }
 
 static void release_module(void *module) { weft_module_release(module); }
@@ -241,6 +257,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(paths_have_drives_and_backslashes),
       cmocka_unit_test(files_keep_their_bytes_at_any_depth),
       cmocka_unit_test(a_file_that_stays_open_is_left_whole),
+      cmocka_unit_test(what_everyone_may_write_is_not_private),
       cmocka_unit_test(kernels_run_from_foreign_folders_and_leave_nothing_there),
       cmocka_unit_test(arguments_and_variables_arrive_as_they_were),
       cmocka_unit_test(only_programs_on_the_path_are_found),

@@ -19,6 +19,9 @@ static BOOL CALLBACK bind_functions(INIT_ONCE *once, void *parameter, void **con
     functions.name = (__typeof__(functions.name))(void (*)(void))found;
 #define BIND(name) BIND_AS(name, #name)
   MATHS_UNARY(BIND) MATHS_BINARY(BIND) BIND(fma) BIND(fmaf) BIND_AS(hypot, "_hypot");
+  // MinGW's are as accurate, and Wine's are wrong at some points.
+  functions.exp2 = exp2;
+  functions.log2 = log2;
   return TRUE;
 }
 

@@ -59,6 +59,9 @@ wchar_t *widen(const char *string, int length) {
 }
 
 reason reason_for(DWORD code) {
+  // Windows has two messages for this, by which part of the path is missing.
+  if (code == ERROR_FILE_NOT_FOUND || code == ERROR_PATH_NOT_FOUND)
+    return (reason){"No such file or directory"};
   reason out = {{0}};
   wchar_t units[REASON_CAPACITY / 3];
   DWORD flags = FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS | FORMAT_MESSAGE_MAX_WIDTH_MASK;

@@ -136,9 +136,10 @@ CONTIGUOUS(u16, i32, 4)
 #define INDEXED(I, SIZE, by, INDICES)                                                                        \
   INLINE v##I v_gather##SIZE##_by_##by(const char *from, INDICES at, i64 scale, mask##SIZE m)                \
       LANEWISE(I, LANES##SIZE, mask##SIZE##_bits(m) >> k & 1 ? *(const I *)(from + at[k] * scale) : 0)       \
-          INLINE v##I v_lookup##SIZE##_by_##by(const char *table, INDICES at, i64 scale, mask##SIZE m)               \
-      LANEWISE(I, LANES##SIZE, ((const I *)table)[at[k] & (128 / SIZE - 1)])                                 \
-  INLINE void v_scatter##SIZE##_by_##by(char *to, INDICES at, i64 scale, mask##SIZE m, v##I value) { \
+          INLINE v##I v_lookup##SIZE##_by_##by(const char *table, INDICES at, i64 scale, mask##SIZE m)       \
+              LANEWISE(I, LANES##SIZE, ((const I *)table)[at[k] & (128 / SIZE - 1)])                         \
+                  INLINE void v_scatter##SIZE##_by_##by(char *to, INDICES at, i64 scale, mask##SIZE m,       \
+                                                        v##I value) {                                        \
     EACH_LANE(mask##SIZE##_bits(m)) * (I *)(to + at[lane] * scale) = value[lane];                            \
   }
 INDEXED(i32, 4, i32, vi32)
@@ -178,7 +179,7 @@ INDEXED(i64, 8, i64, vi64)
 #endif
 
 #ifdef __has_builtin
-#if __has_builtin(__builtin_elementwise_fma)
+#if __has_builtin(__builtin_elementwise_fma) && !defined(EXACT_FMA)
 #define v_fma_f32(a, b, c) __builtin_elementwise_fma(a, b, c)
 #define v_fma_f64(a, b, c) __builtin_elementwise_fma(a, b, c)
 #endif

@@ -64,13 +64,31 @@ SCALAR_INTEGER(i64, u64, 64)
 #define MAD(fused, a, b, c) (a * b + c)
 #endif
 
+#if defined(_WIN32) && defined(__x86_64__) && !defined(__FMA__)
+// MinGW's fma() rounds twice. In the wider type W the product is exact, and the sum is rounded to odd, which
+// makes the last rounding right.
+#define EXACT_FMA(F, W, BITS)                                                                                \
+  static inline F exact_fma_##F(F a, F b, F c) {                                                             \
+    const W product = (W)a * b, sum = product + c, part = sum - product;                                     \
+    const W error = (product - (sum - part)) + (c - part);                                                   \
+    BITS bits = PUN(W, BITS, sum);                                                                           \
+    if ((error < 0 || error > 0) && !(bits & 1)) bits += (error > 0) == (sum > 0) ? 1 : -1;                  \
+    return PUN(BITS, W, bits);                                                                               \
+  }
+EXACT_FMA(f32, f64, i64)
+EXACT_FMA(f64, __float128, __int128)
+#define FMA(F, S) exact_fma_##F
+#else
+#define FMA(F, S) __builtin_fma##S
+#endif
+
 // S is the suffix of the C library's functions for the type.
 #define SCALAR_FLOAT(F, I, S)                                                                                \
   INLINE F s_fadd_##F(F a, F b) { return a + b; }                                                            \
   INLINE F s_fabs_##F(F a) { return __builtin_fabs##S(a); }                                                  \
   INLINE F s_sqrt_##F(F a) { return __builtin_sqrt##S(a); }                                                  \
   INLINE F s_rsqrt_##F(F a) { return 1 / __builtin_sqrt##S(a); }                                             \
-  INLINE F s_fma_##F(F a, F b, F c) { return __builtin_fma##S(a, b, c); }                                    \
+  INLINE F s_fma_##F(F a, F b, F c) { return FMA(F, S)(a, b, c); }                                           \
   INLINE F s_mad_##F(F a, F b, F c) { return MAD(s_fma_##F, a, b, c); }                                      \
   INLINE F s_fmin_##F(F a, F b) { return a < b || b != b ? a : b; }                                          \
   INLINE F s_fmax_##F(F a, F b) { return a > b || b != b ? a : b; }                                          \

@@ -24,6 +24,7 @@ endif()
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/excluded.txt)
 file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/excluded.txt exclusions REGEX "^[^#]")
 get_property(all_tests DIRECTORY PROPERTY TESTS)
+set_tests_properties(${all_tests} PROPERTIES TIMEOUT 1800) # Wine is slow to start each compiler.
 foreach(exclusion IN LISTS exclusions)
   string(REPLACE " " ";" cases "${exclusion}")
   list(POP_FRONT cases pattern)

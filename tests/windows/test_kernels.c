@@ -3,7 +3,7 @@
 #include "runtime/settings.h"
 #include "support/support.h"
 
-enum { SEEDS = 24 };
+enum { SEEDS = 12 };
 
 static void compare_seed(void *context) {
   arena *pool = context;

@@ -81,7 +81,7 @@ static void read_all(void *context) {
 
 char *file_read(arena *pool, const char *path, size_t limit, size_t *length) {
   if (folder_exists(path)) {
-    fail(WEFT_ERROR_SYSTEM, "cannot read `%s`: it is a directory", path);
+    fail(WEFT_ERROR_SYSTEM, "cannot read `%s`: Is a directory", path);
     return NULL;
   }
   reading in = {open_file(path, GENERIC_READ, OPEN_EXISTING, NULL), limit, {.pool = pool}, false};

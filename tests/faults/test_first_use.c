@@ -43,7 +43,7 @@ static weft_status wait_in_callback(bench *it) {
 static void a_callback_that_waits_for_a_second_worker(void **state) {
   (void)state;
   fault_job job = {.steps = STEPS(open_device, wait_in_callback), .is_first_use = true};
-  sweep_both_ways("cpu", &job, CALL_THREAD);
+  sweep("cpu", &job, (fault_plan){.kind = CALL_THREAD, .lasts = true});
   sweep_both_ways("cpu", &job, CALL_ALLOCATION);
 }
 

@@ -131,12 +131,12 @@ void find_opencl_problems(findings *found) {
   EACH (doctor_vendor_file, vendor, found->vendor_files) check_vendor_file(found, vendor);
   EACH (doctor_gpu, gpu, found->gpus) check_card(found, gpu);
 
+  bool uses_vendor_files = UNIX_OR_WINDOWS(!ON_MACOS, false);
   bool is_explained = found->problems.count > before, is_empty = strstr(opencl->message, "has no device");
   if (!is_explained && went_wrong(opencl->result) && !is_empty)
     add_problem(found, "opencl_failed", "", remedy_install(found, NEED_LOADER), "OpenCL does not start: %s.",
                 opencl->message);
-  else if (!is_explained &&
-           (is_empty || (!has_devices && !found->vendor_files.count && !ON_MACOS && !ON_WINDOWS)))
+  else if (!is_explained && (is_empty || (!has_devices && !found->vendor_files.count && uses_vendor_files)))
     add_note(found, "no_platform", "", remedy_install(found, NEED_CPU_OPENCL),
              "The OpenCL loader finds no platform with a device, though `cpu` needs none.");
   if (loader) check_loaders(found, loader);

@@ -149,7 +149,8 @@ static void a_compiler_that_goes_once_found_is_an_error(void **state) {
   faults_arm(&(fault_plan){.kind = CALL_FILE, .folder = compiler, .mishap = remove_compiler}, 1);
   weft_status status = run_job("cpu", whole_job);
   assert_true(faults_disarm());
-  ASSERT_FAILS(status, WEFT_ERROR_SYSTEM, "cannot start");
+  // qemu turns vfork into fork, and then posix_spawn() cannot tell that exec has failed.
+  ASSERT_FAILS(status, WEFT_ERROR_SYSTEM, getenv("WEFT_TEST_QEMU") ? "status 127" : "cannot start");
   write_compiler(working);
   ASSERT_OK(run_job("cpu", whole_job));
   assert_int_equal(count_files(getenv("TMPDIR")), 0);

@@ -21,6 +21,10 @@ sanitize() {
 }
 export -f sanitize
 
+# The tests of faults/ use a fake driver, and those of rules/ reach a GPU only with WEFT_TEST_WIDE.
+left_out=faults/
+[ -n "${WEFT_TEST_WIDE:-}" ] || left_out+='|rules/'
+
 # Each process has a context, and more at once fill the GPU's memory.
-grep -l RUN_ON_DEVICES ./*/test_*.c | sed -E 's|^\./(.*)/test_(.*)\.c$|\1_\2|' | grep -E "$pattern" |
+grep -l RUN_ON_DEVICES ./*/test_*.c | grep -vE "$left_out" | sed -E 's|^\./(.*)/test_(.*)\.c$|\1_\2|' | grep -E "$pattern" |
   xargs -P 8 -I{} bash -c 'sanitize {}'

@@ -100,19 +100,35 @@ device_speeds <- function(job, share, names, task, is_kept) {
   if (share$count * trial_fraction < length(names)) return(guesses)
 
   counts <- pmax(divide_items(share$count * trial_fraction, guesses), 1)
-  seconds <- tryCatch(
-    mapply(trial_seconds, names, counts, MoreArgs = list(job = job, share = share, task = task, is_kept = is_kept)),
-    weft_error = function(error) NULL # If it matters, the real run gives it.
-  )
-  if (is.null(seconds)) return(guesses)
-  job$kernels[[key]] <- unname(counts / pmax(seconds, least_trial_seconds))
+  speed_of <- function(device, count) {
+    trial_speed(function(count) trial_seconds(device, count, job, share, task, is_kept), count, share$count)
+  }
+  # If an error matters, the real run gives it.
+  speeds <- tryCatch(unname(mapply(speed_of, names, counts)), weft_error = function(error) NULL)
+  if (is.null(speeds)) return(guesses)
+  job$kernels[[key]] <- speeds
 }
 
-# The second of two runs, as the first compiles. Data that are not kept are copied in each, as at each call.
+# Items a second, without the fixed cost of a launch. That cost is most of a GPU's first trial, so a trial grows until
+# its items take longer.
+trial_speed <- function(seconds_for, count, most) {
+  fixed <- seconds_for(1)
+  repeat {
+    seconds <- seconds_for(count)
+    if (seconds > 2 * fixed || count == most) return(max(count - 1, 1) / max(seconds - fixed, least_trial_seconds))
+    count <- min(8 * count, most)
+  }
+}
+
+# The faster of two runs, since the first may compile; a brief one is repeated. Data that are not kept are copied in
+# each, as at each call.
 trial_seconds <- function(device, count, job, share, task, is_kept) {
   trial <- list(part_on(device, job, share, share$count - count, count, is_kept))
-  run_shares(job, trial, task)
-  start <- Sys.time()
-  run_shares(job, trial, task)
-  as.double(Sys.time()) - as.double(start)
+  run <- function() {
+    start <- Sys.time()
+    run_shares(job, trial, task)
+    as.double(Sys.time()) - as.double(start)
+  }
+  seconds <- min(run(), run())
+  if (seconds < 1e-3) min(seconds, run(), run()) else seconds
 }

@@ -93,10 +93,11 @@ test_that("a slow device gets few items, and like devices get equal shares", {
   withr::defer(replace_in_weft("trial_seconds", real_trial))
   replace_in_weft("trial_seconds", function(device, count, ...) {
     trials <<- trials + (real_trial(device, count, ...) >= 0)
-    count * c(cpu = 1, check = 7)[[device]]
+    # A launch's fixed cost must not count against a device.
+    c(cpu = 500 + count, check = 7 * count)[[device]]
   })
   for (turn in 1:2) expect_identical(counts(c("cpu", "check")), c(5600, 800))
-  expect_identical(trials, 2)
+  expect_identical(trials, 6)
 })
 
 test_that("devices and clusters that make no sense are refused", {

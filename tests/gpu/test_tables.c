@@ -1,5 +1,6 @@
 // CUDA's table-based maths, compiled for the host: it is plain C but for a few names. maths_accuracy tests it
 // on a GPU.
+#include "base/maths.h"
 #include "support/support.h"
 
 #include <float.h>
@@ -33,6 +34,7 @@ static f64 from_words(u32 high, u32 low) { return as_f64((i64)((uint64_t)high <<
 static u32 high_word(f64 x) { return (u32)((uint64_t)as_i64(x) >> 32); }
 static u32 low_word(f64 x) { return (u32)as_i64(x); }
 
+#define fma system_maths()->fma // MinGW's own rounds twice.
 #define FUNCTION static
 #define FUNCTION_APART static
 #define CONSTANT_DATA static const

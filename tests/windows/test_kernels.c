@@ -1,4 +1,6 @@
 // What Windows's calling convention and C runtime could change in compiled kernels.
+#include "base/processor.h"
+#include "drivers/cpu/compiler.h"
 #include "random/compare.h"
 #include "runtime/settings.h"
 #include "support/support.h"
@@ -20,7 +22,6 @@ static void compare_seed(void *context) {
   if (difference) fail_msg("seed %d with %s: %s", (int)seed, target.isa, difference);
 }
 
-// These spill registers to the stack, which GCC leaves unaligned.
 static void random_kernels_agree_with_the_interpreter(void **state) {
   (void)state;
   for (int i = 0; i < SEEDS; i++) {
@@ -28,6 +29,33 @@ static void random_kernels_agree_with_the_interpreter(void **state) {
     ASSERT_OK(arena_run(&pool, compare_seed, &pool));
     arena_free(&pool);
   }
+}
+
+static void load_from_an_odd_address(void *context) {
+  static const char source[] =
+      "int load(const char *from) {\n"
+      "  int first;\n"
+      "  __asm__(\"vmovdqa %1, %%ymm0; vmovd %%xmm0, %0\" : \"=r\"(first) : \"m\"(*from) : \"xmm0\");\n"
+      "  return first;\n"
+      "}\n";
+  static const _Alignas(32) int words[9] = {1, 2};
+  cpu_compiler compiler = cpu_compiler_find(context);
+  if (compiler.is_clang || !processor_has_avx2()) {
+    print_message("Skipping: this needs GCC and AVX2\n");
+    skip();
+  }
+  shared_library *library = cpu_compiler_load(context, &compiler, source, C_ISA_AVX2);
+  assert_int_equal(((int (*)(const void *))library_find(library, "load"))(words + 1), 2);
+  library_close(library);
+}
+
+// GCC spills to a stack that it has not aligned. Debian's build is patched to do so safely, and would hide
+// that.
+static void aligned_moves_are_assembled_as_unaligned_ones(void **state) {
+  (void)state;
+  arena pool = {0};
+  ASSERT_OK(arena_run(&pool, load_from_an_odd_address, &pool));
+  arena_free(&pool);
 }
 
 // Each product lies just off a tie, on the side that the tiny addend decides.
@@ -52,6 +80,7 @@ static void fma_rounds_once_without_the_instruction(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(random_kernels_agree_with_the_interpreter),
+                                     cmocka_unit_test(aligned_moves_are_assembled_as_unaligned_ones),
                                      cmocka_unit_test(fma_rounds_once_without_the_instruction)};
   return RUN_ONCE(tests);
 }

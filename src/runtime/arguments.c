@@ -42,8 +42,7 @@ static weft_status bind_buffer(const ir_parameter *parameter, const weft_device 
                 parameter->element_size);
   if (parameter->writes && info->flags & WEFT_READ_ONLY)
     return fail(WEFT_ERROR_ARGUMENT, "is a read-only buffer, but the kernel may write it");
-  // Once a program's result has shown its address, another buffer may wrap it.
-  out->memory = arg->as.buffer->is_found ? arg->as.buffer->found : arg->as.buffer->memory;
+  out->memory = arg->as.buffer->memory;
   return WEFT_OK;
 }
 
@@ -77,34 +76,29 @@ static weft_status bind_count(const ir_parameter *parameter, const driver_argume
   return fail(WEFT_ERROR_ARGUMENT, "is the length of a private array, so it must be from 0 to %d", INT32_MAX);
 }
 
-// Buffers that wrap the user's memory may overlap without being the same.
-static bool overlaps(const driver_memory *a, const driver_memory *b) {
-  if (a->is_foreign || b->is_foreign)
-    return a->handle < b->handle + b->size && b->handle < a->handle + a->size;
-  if (!a->host || !b->host) return a->size && b->size && a->handle == b->handle;
-  return (uintptr_t)a->host < (uintptr_t)b->host + b->size &&
-         (uintptr_t)b->host < (uintptr_t)a->host + a->size;
+static buffer_span whole(const weft_arg *arg) {
+  return (buffer_span){arg->as.buffer, 0, arg->as.buffer->info.bytes};
 }
 
 // Another buffer that overlaps buffer i, if the kernel writes that one. Otherwise NULL.
-static const ir_parameter *find_overlap(const ir_kernel *kernel, const driver_argument *arguments, size_t i) {
+static const ir_parameter *find_overlap(const ir_kernel *kernel, const weft_arg *args, size_t i) {
   const ir_parameter *parameters = kernel->parameters.items;
   for (size_t k = 0; k < kernel->parameters.count && parameters[i].writes; k++)
     if (k != i && parameters[k].kind == IR_PARAMETER_BUFFER &&
-        overlaps(&arguments[i].memory, &arguments[k].memory))
+        buffer_spans_overlap(whole(&args[i]), whole(&args[k])))
       return &parameters[k];
   return NULL;
 }
 
-static weft_status survey_buffers(const weft_kernel *kernel, const driver_argument *arguments,
-                                  ir_variant *variant) {
+static weft_status survey_buffers(const weft_kernel *kernel, const weft_arg *args,
+                                  const driver_argument *arguments, ir_variant *variant) {
   const ir_parameter *parameters = kernel->ir->parameters.items;
   size_t count = kernel->ir->parameters.count;
   for (size_t i = 0; i < count; i++) {
     if (parameters[i].kind != IR_PARAMETER_BUFFER) continue;
     while ((uint64_t)arguments[i].memory.size >> (31 + variant->extra_bits)) variant->extra_bits++;
     variant->unaligned |= arguments[i].memory.is_foreign && arguments[i].memory.handle % IR_BUFFER_ALIGNMENT;
-    const ir_parameter *other = find_overlap(kernel->ir, arguments, i);
+    const ir_parameter *other = find_overlap(kernel->ir, args, i);
     variant->overlap |= other != NULL;
     // A derived kernel keeps each buffer's derivatives apart, and may read an input again after a write.
     if (other && parameters[count - 1].shadow_of)
@@ -154,5 +148,5 @@ weft_status arguments_bind(const weft_kernel *kernel, const weft_device *device,
     return fail(WEFT_ERROR_UNSUPPORTED,
                 "a group needs %" PRIu64 " bytes of local memory, but `%s` has %" PRIu64, local_bytes,
                 device->name, device->info.local_bytes);
-  return survey_buffers(kernel, out, variant);
+  return survey_buffers(kernel, args, out, variant);
 }

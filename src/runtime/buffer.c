@@ -194,6 +194,24 @@ void *buffer_address(const weft_buffer *buffer) {
   return device_is_host(buffer->info.device) ? memory->host : (void *)(uintptr_t)memory->handle;
 }
 
+// 0 if no other buffer can wrap it: it is no address, or a result's that has not been shown yet.
+static uintptr_t shown_address(const weft_buffer *buffer) {
+  const weft_device *device = buffer->info.device;
+  if (!device_is_host(device) && !device->driver->owns_address) return 0;
+  return buffer->is_late && !buffer->is_found ? 0 : (uintptr_t)buffer_address(buffer);
+}
+
+bool buffer_spans_overlap(buffer_span a, buffer_span b) {
+  if (!a.size || !b.size) return false;
+  if (a.buffer != b.buffer) {
+    uintptr_t x = shown_address(a.buffer), y = shown_address(b.buffer);
+    if (!x || !y) return false;
+    a.first += x;
+    b.first += y;
+  }
+  return a.first < b.first + b.size && b.first < a.first + a.size;
+}
+
 weft_status weft_buffer_data(weft_buffer *buffer, void **out) {
   REQUIRE(buffer);
   REQUIRE(out);

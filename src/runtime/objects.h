@@ -158,6 +158,13 @@ static inline bool buffer_is_exchanged(const weft_buffer *buffer) {
 }
 // Where its elements are, as an address or a cl_mem, for a task that has started.
 void *buffer_address(const weft_buffer *buffer);
+// Some of a buffer's bytes.
+typedef struct {
+  const weft_buffer *buffer;
+  size_t first, size;
+} buffer_span;
+// For buffers of one device. Those that wrap memory may overlap others without being the same.
+bool buffer_spans_overlap(buffer_span a, buffer_span b);
 // A buffer on `device` for what a run on `runner` will give.
 weft_status buffer_create_result(weft_device *device, const weft_device *runner, const xla_tensor *tensor,
                                  weft_buffer **out);

@@ -107,12 +107,17 @@ static weft_status copy_through_host(weft_queue *queue, place to, place from, si
   return status;
 }
 
-// The host moves such bytes rightly, and a GPU does not.
-static bool overlap_on_device(place a, place b, size_t count) {
-  if (!a.buffer->memory.is_foreign && !b.buffer->memory.is_foreign) return false;
-  size_t unit = weft_dtype_size(a.buffer->info.dtype);
-  uint64_t x = a.buffer->memory.handle + a.first * unit, y = b.buffer->memory.handle + b.first * unit;
-  return x < y + count * unit && y < x + count * unit;
+// The host moves overlapping bytes rightly, and a GPU does not.
+static weft_status check_overlap(place to, place from, size_t count) {
+  if (to.buffer->info.device->home != from.buffer->info.device->home) return WEFT_OK;
+  size_t unit = weft_dtype_size(to.buffer->info.dtype);
+  if (!buffer_spans_overlap((buffer_span){to.buffer, to.first * unit, count * unit},
+                            (buffer_span){from.buffer, from.first * unit, count * unit}))
+    return WEFT_OK;
+  if (to.buffer == from.buffer)
+    return fail(WEFT_ERROR_ARGUMENT, "cannot copy between overlapping parts of one buffer");
+  if (is_on_host(to)) return WEFT_OK;
+  return fail(WEFT_ERROR_ARGUMENT, "cannot copy between buffers that wrap overlapping memory of a GPU");
 }
 
 weft_status weft_enqueue_copy(weft_queue *queue, weft_buffer *to, size_t to_first, weft_buffer *from,
@@ -122,15 +127,11 @@ weft_status weft_enqueue_copy(weft_queue *queue, weft_buffer *to, size_t to_firs
   if (to->info.dtype != from->info.dtype)
     return fail(WEFT_ERROR_ARGUMENT, "cannot copy from a buffer of %s to one of %s",
                 weft_dtype_name(from->info.dtype), weft_dtype_name(to->info.dtype));
+  place target = {.buffer = to, .first = to_first}, source = {.buffer = from, .first = from_first};
   weft_status status = check_run(to, to_first, count, true);
   if (status == WEFT_OK) status = check_run(from, from_first, count, false);
+  if (status == WEFT_OK) status = check_overlap(target, source, count);
   if (status != WEFT_OK) return status;
-  if (to == from && to_first < from_first + count && from_first < to_first + count)
-    return fail(WEFT_ERROR_ARGUMENT, "cannot copy between overlapping parts of one buffer");
-
-  place target = {.buffer = to, .first = to_first}, source = {.buffer = from, .first = from_first};
-  if (overlap_on_device(target, source, count))
-    return fail(WEFT_ERROR_ARGUMENT, "cannot copy between buffers that wrap overlapping memory of a GPU");
   if (is_on_host(target) || is_on_host(source) || to->info.device->home == from->info.device->home)
     return copy(queue, target, source, count, after, done);
   return copy_through_host(queue, target, source, count, after, done);

@@ -72,7 +72,7 @@ void weft_set_output_handler(weft_output_handler *handler, void *context);
 
 // Polled about every 50 ms by a thread that waits. It must return normally. If it returns true, the wait
 // gives WEFT_ERROR_CANCELLED, after stopping the awaited work. Work that a GPU has been handed runs on, and
-// so does the compiling of a kernel.
+// so do the compiling of a kernel, a callback and a native function.
 typedef bool weft_interrupt_handler(void *context);
 void weft_set_interrupt_handler(weft_interrupt_handler *handler, void *context);
 

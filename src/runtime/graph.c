@@ -216,6 +216,7 @@ void graph_start(task *it) {
   if (it->unended) meet_void_results(it);
   if (it->kind == TASK_CALLBACK) run_callback(it);
   if ((it->kind == TASK_COMMAND || it->kind == TASK_RUN) && !it->failure) run_command(it);
+  if (it->state == TASK_ENDED) return; // The user's function has forked, and this is the child.
   if (!it->fence && it->unended == 0) {
     graph_end(it);
     return;

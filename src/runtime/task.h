@@ -80,6 +80,12 @@ struct weft_event {
   _Alignas(16) unsigned char extra[];
 };
 
+// That of weft_call_native(). Like a callback it may block for any time, so neither an interrupt nor a fork
+// waits for it.
+static inline bool task_calls_users_function(const task *it) {
+  return it->manner == TASK_BY_CALLER && it->command.operation == DRIVER_CALL;
+}
+
 // A marker on the queue, with room for that many uses and with `extra` zeroed bytes.
 weft_status task_create(weft_queue *queue, size_t max_uses, size_t extra, task **out);
 buffer_use *task_use(task *it, weft_buffer *buffer, bool writes, bool replaces);

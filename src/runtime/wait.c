@@ -61,7 +61,7 @@ static bool cancelled_work_has_stopped(const void *unused) {
   (void)unused;
   for (const task *it = ring_next(&scheduler.pending); it; it = ring_next(&it->pending_link)) {
     bool is_under_way = it->state == TASK_RUNNING && it->kind == TASK_COMMAND && !it->runner->stream;
-    if (it->cancel && is_under_way) return false;
+    if (it->cancel && is_under_way && !task_calls_users_function(it)) return false;
   }
   return true;
 }

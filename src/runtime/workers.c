@@ -180,7 +180,7 @@ static bool host_is_at_work(void) {
     bool is_under_way = it->state == TASK_READY || it->state == TASK_RUNNING;
     bool is_work =
         it->kind == TASK_RUN ? it->state != TASK_WAITING : it->kind == TASK_COMMAND && is_under_way;
-    if (is_work && device_is_host(it->runner->device)) return true;
+    if (is_work && device_is_host(it->runner->device) && !task_calls_users_function(it)) return true;
   }
   return false;
 }

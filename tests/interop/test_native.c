@@ -1,6 +1,7 @@
 // weft_call_native(): another library's work, in order with weft's.
 #include "base/clock.h"
 #include "base/library.h"
+#include "base/thread.h"
 #include "drivers/cuda/cuda.h"
 #include "runtime/gate.h"
 
@@ -189,6 +190,41 @@ static void an_interrupted_call_never_runs(void **state) {
 
 typedef struct {
   weft_buffer *buffer;
+  atomic_bool has_begun, is_free, has_given_up;
+} blockage;
+
+static weft_status block(void *const *memory, void *stream, void *context) {
+  (void)memory, (void)stream;
+  blockage *it = context;
+  it->has_begun = true;
+  for (double since = clock_now(); !it->is_free && !it->has_given_up; clock_sleep(1e-3))
+    it->has_given_up = clock_now() - since > 60;
+  return WEFT_OK;
+}
+
+static void *call_and_block(void *context) {
+  blockage *it = context;
+  weft_call_native(NULL, block, it, &(weft_use){it->buffer, WEFT_UPDATES}, 1, NULL, NULL);
+  return NULL;
+}
+
+static void an_interrupt_does_not_wait_for_another_threads_function(void **state) {
+  blockage it = {.buffer = BUFFER(*state, int32_t, 1, 2, 3)};
+  thread other;
+  ASSERT_OK(thread_start(&other, call_and_block, &it));
+  while (!it.has_begun) clock_sleep(1e-3);
+  interrupt_after(1);
+  weft_status status = weft_buffer_wait(it.buffer);
+  weft_set_interrupt_handler(NULL, NULL);
+  it.is_free = true;
+  thread_join(other);
+  assert_int_equal(status, WEFT_ERROR_CANCELLED);
+  assert_false(it.has_given_up);
+  ASSERT_HOLDS(it.buffer, int32_t, 1, 2, 3);
+}
+
+typedef struct {
+  weft_buffer *buffer;
   weft_status filled, waited;
   void *empty;
 } reentry;
@@ -233,12 +269,14 @@ static void wrong_uses_are_refused(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(waits_for_work_that_the_device_lacks),
-                                     cmocka_unit_test(a_gpu_orders_both_ways_without_the_host),
-                                     cmocka_unit_test(memory_and_streams_stay_the_same),
-                                     cmocka_unit_test(failures_spread_both_ways),
-                                     cmocka_unit_test(an_interrupted_call_never_runs),
-                                     cmocka_unit_test(calls_that_would_hang_are_refused),
-                                     cmocka_unit_test(wrong_uses_are_refused)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(waits_for_work_that_the_device_lacks),
+      cmocka_unit_test(a_gpu_orders_both_ways_without_the_host),
+      cmocka_unit_test(memory_and_streams_stay_the_same),
+      cmocka_unit_test(failures_spread_both_ways),
+      cmocka_unit_test(an_interrupted_call_never_runs),
+      cmocka_unit_test(an_interrupt_does_not_wait_for_another_threads_function),
+      cmocka_unit_test(calls_that_would_hang_are_refused),
+      cmocka_unit_test(wrong_uses_are_refused)};
   return RUN_ON_DEVICES(tests);
 }

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { ITEMS = 1000, PATH_SIZE = 200 };
 
@@ -205,6 +206,28 @@ static void a_forked_child_goes_on(void **state) {
   ASSERT_HOLDS(it.held, int32_t, 4);
 }
 
+static weft_status fork_and_return(void *const *memory, void *stream, void *child) {
+  (void)memory, (void)stream;
+  *(pid_t *)child = fork();
+  return WEFT_OK;
+}
+
+// To the child, the call is work that had not finished.
+static void a_native_function_may_fork(void **state) {
+  child_needs_threads();
+  weft_buffer *x = BUFFER(*state, int32_t, 7);
+  pid_t child = -1;
+  weft_status status =
+      weft_call_native(NULL, fork_and_return, &child, &(weft_use){x, WEFT_READS}, 1, NULL, NULL);
+  int32_t value = 0;
+  if (child == 0)
+    _exit(status != WEFT_ERROR_CANCELLED || weft_buffer_read(x, 0, 1, &value) != WEFT_OK || value != 7 ||
+          !weft_buffer_is_ready(x));
+  ASSERT_OK(status);
+  assert_true(child > 0);
+  child_finish(child);
+}
+
 static bool exits_during_an_endless_kernel(void *kernel) {
   weft_buffer *x = NULL;
   if (weft_buffer_create(NULL, WEFT_U32, 0, NULL, NULL, &x) != WEFT_OK) return false;
@@ -281,6 +304,7 @@ int main(void) {
       cmocka_unit_test(threads_follow_the_settings),
       cmocka_unit_test(exit_does_not_wait_for_kernels),
       cmocka_unit_test(a_forked_child_goes_on),
+      cmocka_unit_test(a_native_function_may_fork),
       cmocka_unit_test(a_tiny_launch_runs_at_once_and_rounds_to_nearest),
       cmocka_unit_test(wrapped_buffers_may_overlap),
       cmocka_unit_test(ranges_and_buffers_pass_2_to_the_32),

@@ -13,9 +13,6 @@ static inline bool bitset_has(const uint64_t *set, size_t member) {
 static inline void bitset_add(uint64_t *set, size_t member) {
   set[member / 64] |= UINT64_C(1) << member % 64;
 }
-static inline void bitset_remove(uint64_t *set, size_t member) {
-  set[member / 64] &= ~(UINT64_C(1) << member % 64);
-}
 
 // Returns whether `to` grew.
 static inline bool bitset_merge(uint64_t *to, const uint64_t *from, size_t words) {

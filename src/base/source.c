@@ -13,7 +13,8 @@ static const char *line_start(source_position at) {
   return start;
 }
 
-uint32_t source_column(source_position at) {
+// In characters, from 1.
+static uint32_t source_column(source_position at) {
   uint32_t column = 1;
   for (const char *p = line_start(at); p < at.file->bytes + at.offset; p++)
     column += !continues_character(*p);

@@ -17,9 +17,6 @@ typedef struct {
   uint32_t offset, line;
 } source_position;
 
-// In characters, from 1.
-uint32_t source_column(source_position at);
-
 // Appends "file:line:column: message", the source line, and a caret under the column. No final newline.
 void source_describe(text *out, source_position at, const char *message);
 

@@ -80,7 +80,6 @@ const char *c_vector_type(c_printer *p, ir_type type);
 const char *c_scalar(c_printer *p, const ir_instr *value);
 // Register r of any value; a bool comes as a mask of `mask_size`.
 const char *c_vector(c_printer *p, const ir_instr *value, uint32_t r);
-const char *c_mask(c_printer *p, const ir_instr *condition, uint32_t size, uint32_t r);
 const char *c_running(c_printer *p, uint32_t size, uint32_t r);
 // Of a mask called `name`: whether a lane is on; and its lanes as bits of a u64.
 const char *c_any(c_printer *p, const char *name);

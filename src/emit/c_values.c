@@ -63,7 +63,7 @@ static const char *resized_mask(c_printer *p, const char *name, uint32_t from, u
   return C_TEXT(p, "mask_join(%s_%u, %s_%u)", name, 2 * r, name, 2 * r + 1);
 }
 
-const char *c_mask(c_printer *p, const ir_instr *condition, uint32_t size, uint32_t r) {
+static const char *c_mask(c_printer *p, const ir_instr *condition, uint32_t size, uint32_t r) {
   if (!c_shape(p, condition).varies) return C_TEXT(p, "mask%u_splat(%s)", size, c_scalar(p, condition));
   return resized_mask(p, c_scalar(p, condition), p->mask_sizes[condition->id], size, r);
 }

@@ -20,7 +20,7 @@ static place place_in(lowering *l, ir_memory *memory, const type *t) {
   return whole;
 }
 
-place place_part(lowering *l, const place *whole, const type *t, uint32_t offset) {
+static place place_part(lowering *l, const place *whole, const type *t, uint32_t offset) {
   place part = *whole;
   part.type = t;
   part.swizzle = NULL;

@@ -63,7 +63,6 @@ ir_instr *lower_offset(lowering *l, ir_instr *pointer, ir_instr *index, const ty
 // lower_place.c
 
 place place_at(lowering *l, ir_instr *pointer, const type *t);
-place place_part(lowering *l, const place *whole, const type *t, uint32_t offset);
 place place_temporary(lowering *l, const type *t, const char *title);
 place place_of_variable(lowering *l, symbol *variable, location where);
 // Of an lvalue, or of any struct or vector.

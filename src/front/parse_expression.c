@@ -240,7 +240,7 @@ static expr *parse_binary(parser *p, int weakest) {
 }
 
 // conditional: binary [ ? expression : conditional ]
-expr *parse_conditional(parser *p) {
+static expr *parse_conditional(parser *p) {
   parser_descend(p);
   expr *e = parse_binary(p, 1);
   if (parser_accept(p, '?')) {

@@ -80,7 +80,8 @@ void parse_attributes(parser *p, attributes *into) {
   }
 }
 
-void parse_qualifiers(parser *p, qualifiers *is, attributes *into) {
+// Takes any qualifiers and attributes.
+static void parse_qualifiers(parser *p, qualifiers *is, attributes *into) {
   for (;;) {
     parse_attributes(p, into);
     if (p->token.kind < KEYWORD_CONST || p->token.kind > KEYWORD_IGNORED) return;

@@ -132,8 +132,6 @@ const type *parser_named_type(const token *t);
 bool starts_type(const token *t);
 bool starts_declaration(const token *t);
 void parse_attributes(parser *p, attributes *into);
-// Takes any qualifiers and attributes.
-void parse_qualifiers(parser *p, qualifiers *is, attributes *into);
 specifiers parse_specifiers(parser *p);
 const type *parse_record(parser *p);
 const type *parse_enum(parser *p);
@@ -155,7 +153,6 @@ void define_static(parser *p, symbol *variable, const initialiser *values);
 
 expr *parse_expression(parser *p);
 expr *parse_assignment(parser *p);
-expr *parse_conditional(parser *p);
 // `what` names it in a message.
 int64_t parse_integer_constant(parser *p, const char *what);
 // One or more adjacent strings.

@@ -7,7 +7,6 @@
 
 #include <stdatomic.h>
 
-#define INDEX_NAME "kernel_dependency_index.tsv"
 #define MANIFEST_NAME "program_preload_manifest.tsv"
 
 typedef struct {

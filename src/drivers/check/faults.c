@@ -13,7 +13,7 @@ const check_step *check_blame(const check_machine *m, const check_item *item, co
   return step;
 }
 
-void check_global_id(const check_machine *m, uint64_t item, uint64_t out[3]) {
+static void check_global_id(const check_machine *m, uint64_t item, uint64_t out[3]) {
   const driver_range *range = &m->launch->range;
   uint64_t group = item / m->group_items, local = item % m->group_items;
   for (int axis = 0; axis < 3; axis++) {

@@ -97,7 +97,6 @@ void check_note_access(check_machine *m, const check_region *region, uint64_t of
 
 // The step of the user's own source that led the item to `step`.
 const check_step *check_blame(const check_machine *m, const check_item *item, const check_step *step);
-void check_global_id(const check_machine *m, uint64_t item, uint64_t out[3]);
 // "7", or "(3, 4)".
 const char *check_item_name(const check_machine *m, uint64_t item);
 // "`x` at element 3".

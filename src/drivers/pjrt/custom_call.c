@@ -54,13 +54,6 @@ static attachment *attachments;
 static route routes[TRAMPOLINE_COUNT];
 static size_t route_count;
 
-static void reset_lock(void) { mutex_init(&lock); }
-
-__attribute__((constructor)) static void start(void) {
-  on_fork(NULL, NULL, reset_lock);
-  pjrt_watch_plugins(custom_calls_attach);
-}
-
 static void release(entry *it) {
   if (!it || --it->references > 0) return;
   for (size_t i = 0; i < it->handlers.count && !it->has_gone_async; i++)
@@ -166,7 +159,8 @@ static void offer(entry *it, attachment *to) {
 
 // ---- Calls from the plugins ----
 
-void custom_calls_attach(const pjrt_plugin *plugin) {
+// Gives a new plugin the built-in targets, and those registered so far. A refusal is a warning.
+static void custom_calls_attach(const pjrt_plugin *plugin) {
   attachment *it = calloc(1, sizeof *it);
   if (!it) {
     host_warn("memory ran out, so the plugin for `%s` has no custom calls", plugin->info.platform);
@@ -180,6 +174,13 @@ void custom_calls_attach(const pjrt_plugin *plugin) {
       pjrt_debug("the plugin refused the custom call `%s`: %s", built_ins[i].name, weft_last_error());
   for (entry *each = entries; each; each = each->next) offer(each, it);
   mutex_unlock(&lock);
+}
+
+static void reset_lock(void) { mutex_init(&lock); }
+
+__attribute__((constructor)) static void start(void) {
+  on_fork(NULL, NULL, reset_lock);
+  pjrt_watch_plugins(custom_calls_attach);
 }
 
 static weft_ffi_error *call(weft_ffi_frame *frame, const route *way, entry *it) {

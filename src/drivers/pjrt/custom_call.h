@@ -30,9 +30,6 @@ enum { TRAMPOLINE_COUNT = 1024 };
 extern ffi_handler *const custom_call_trampolines[TRAMPOLINE_COUNT];
 weft_ffi_error *custom_call_dispatch(weft_ffi_frame *frame, size_t index);
 
-// Gives a new plugin the built-in targets, and those registered so far. A refusal is a warning.
-void custom_calls_attach(const pjrt_plugin *plugin);
-
 // What a name means at present. A handler, and a name that weft does not know, are foreign.
 typedef enum { CALL_FOREIGN, CALL_KERNEL, CALL_DECOMPOSITION, CALL_PRINT } custom_call_kind;
 custom_call_kind custom_call_kind_of(const char *name, const char *platform);

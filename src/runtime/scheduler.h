@@ -20,7 +20,7 @@ typedef struct {
   ring submitted;                  // Those that only their device has yet to finish.
   bool is_polling;                 // Only the thread that has set this takes tasks out of `submitted`.
   size_t blocked;                  // Tasks that a worker must start, once what they wait for has ended.
-  atomic_int streaming;            // Workers that are handing a task to its device.
+  atomic_int submitters;           // Workers that are handing any task to any device. Read without the lock.
   size_t unawaited_runs;           // Of programs, since the user last waited for anything.
   beacon progress;                 // A task has ended, or is ready for its caller.
   ring spent_tasks, spent_buffers; // To be freed outside the lock.

@@ -42,8 +42,8 @@ void beacon_pause(beacon *it, double since, bool polls) {
   double waited = clock_now() - since;
   bool spins = waited < (polls ? polling_spin_time : spin_time);
   scheduler_unlock();
-  // Polling at once would only fight the streaming worker for the lock.
-  for (double from = clock_now(); polls && spins && scheduler.streaming && clock_now() - from < spin_time;)
+  // Polling at once would only fight a submitting worker for the lock.
+  for (double from = clock_now(); polls && spins && scheduler.submitters && clock_now() - from < spin_time;)
     thread_yield();
   if (spins) {
     do thread_yield();
@@ -85,7 +85,8 @@ static task *next_task(void) { return next_task_outside(NULL); }
 
 // While tasks are being handed over, the blocked ones mostly wait for just that.
 static bool needs_watcher(void) {
-  return !workers.has_watcher && !scheduler.streaming && scheduler.blocked && ring_next(&scheduler.submitted);
+  return !workers.has_watcher && !scheduler.submitters && scheduler.blocked &&
+         ring_next(&scheduler.submitted);
 }
 
 static void run(task *it) {
@@ -93,14 +94,14 @@ static void run(task *it) {
   ring_remove(&it->link);
   lane->is_busy = lane != &workers.callbacks;
   workers.idle--;
-  bool streams = it->manner == TASK_STREAMED;
-  scheduler.streaming += streams;
+  bool submits = it->manner == TASK_STREAMED;
+  scheduler.submitters += submits;
   weft_device *device = it->runner->device;
-  bool launches = streams && it->kernel;
+  bool launches = submits && it->kernel;
   if (launches) device->launching = it->serial;
   graph_start(it);
   if (launches) device->launching = 0;
-  scheduler.streaming -= streams;
+  scheduler.submitters -= submits;
   workers.idle++;
   lane->is_busy = false;
 }
@@ -204,7 +205,7 @@ void tasks_settle_for_fork(void) {
 static void in_child(void) {
   workers.count = workers.idle = workers.work.sleepers = scheduler.progress.sleepers = 0;
   workers.has_watcher = scheduler.is_polling = false;
-  scheduler.streaming = 0;
+  scheduler.submitters = 0;
   condition_init(&workers.work.change);
   condition_init(&scheduler.progress.change);
   for (task_lane *lane = ring_next(&workers.lanes); lane; lane = ring_next(&lane->link))

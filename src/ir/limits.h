@@ -7,10 +7,11 @@
 #include "ir/ir.h"
 
 enum {
-  IR_MAX_OPERATIONS = 250000, // Of a kernel with all that it calls, and of a function as it grows.
-  IR_MAX_INLINED = 750000,    // Copied into callers, in all.
-  IR_MAX_MADE = 3000000,      // In one module, with those that passes have since removed.
-  IR_MAX_DEPTH = 1500,        // Of constructs. Passes recurse over them.
+  IR_MAX_OPERATIONS = 250000,    // Of a kernel with all that it calls, and of a function as it grows.
+  IR_MAX_LOWERED = 750000,       // Of a function with its checks, printing and collectives spelled out.
+  IR_MAX_INLINED = 750000,       // Copied into callers, in all.
+  IR_MAX_MADE = 3000000,         // In one module, with those that passes have since removed.
+  IR_MAX_DEPTH = 1500,           // Of constructs. Passes recurse over them.
   IR_MAX_TABLE_BYTES = 16 << 20, // Of a kernel's constant data, which is printed as source.
   IR_MAX_LIVE_WORDS = 4000000,
   IR_MAX_REVISITS = 25000000 // Instructions that one analysis goes over again, until it settles.

@@ -15,6 +15,9 @@ enum { MOST_ROUNDS = 12, LARGEST_PRIVATE_ARRAY = 16 << 20 };
 
 void ir_clean(ir_program *program, ir_function *function) {
   ir_module *module = program->module;
+  if (function->instr_count > IR_MAX_LOWERED)
+    ir_refuse_size(module->pool, function, IR_MAX_LOWERED,
+                   "operations with its checks, printing and collectives");
   bool changed = true;
   for (int round = 0; changed && round < MOST_ROUNDS; round++) {
     changed = round > 0 && ir_optimises(module, IR_OPT_SELECTS) && ir_form_selects(module, function);

@@ -82,6 +82,27 @@ static void libraries(void **state) {
   ASSERT_FAILS(weft_library_open(folder, 0, &library), WEFT_ERROR_UNSUPPORTED, "larger than the limit");
 }
 
+static void private_memory_on_check(void **state) {
+  (void)state;
+  const kernel_shape arrays = {
+      .parts = {"kernel void k(global int *x) {", "char t@[1 << 28]; t@[*x] = 1; x[1] += t@[0];", "}"}};
+  weft_buffer *x = BUFFER(device_named("check"), int32_t, 0, 0);
+  ASSERT_FAILS(LAUNCH(kernel_of(source_of(&arrays, 9), NULL), range_1d(1, 0), weft_arg_buffer(x)),
+               WEFT_ERROR_UNSUPPORTED, "less than 2 GiB");
+}
+
+static void fields_and_derived_kernels(void **state) {
+  (void)state;
+  weft_module *module = NULL;
+  module_of("kernel void k() { printf(\"%1000d\", 1); }", NULL);
+  ASSERT_FAILS(weft_module_compile("kernel void k() { printf(\"%1001d\", 1); }", NULL, &module),
+               WEFT_ERROR_UNSUPPORTED, "1000 characters");
+  const char *options[258] = {0};
+  for (size_t k = 0; k < 257; k++) options[k] = "--forward=k:x";
+  ASSERT_FAILS(weft_module_compile("kernel void k(global float *x) { *x *= *x; }", options, &module),
+               WEFT_ERROR_UNSUPPORTED, "256 derived kernels");
+}
+
 // Unrolling stops, where it would otherwise make 4^30 copies.
 static void nested_unrolling_stops(void **state) {
   (void)state;
@@ -94,8 +115,10 @@ static void nested_unrolling_stops(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(quick_refusals), cmocka_unit_test(slow_refusals),
-                                     cmocka_unit_test(copies_of_a_header_count), cmocka_unit_test(libraries),
-                                     cmocka_unit_test(nested_unrolling_stops)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(quick_refusals),           cmocka_unit_test(slow_refusals),
+      cmocka_unit_test(copies_of_a_header_count), cmocka_unit_test(libraries),
+      cmocka_unit_test(private_memory_on_check),  cmocka_unit_test(fields_and_derived_kernels),
+      cmocka_unit_test(nested_unrolling_stops)};
   return RUN_ONCE(tests);
 }

@@ -56,7 +56,7 @@ typedef struct {
   check_code code;
   check_region *regions; // By id.
   LIST(check_region *) statics, locals;
-  uint64_t static_bytes;
+  uint64_t static_bytes, declared_bytes;
 
   uint64_t group_items;
   uint64_t group, group_id[3];

@@ -12,12 +12,15 @@ static uint64_t rounded_up(uint64_t size) {
   return (size + sizeof(check_value) - 1) / sizeof(check_value) * sizeof(check_value);
 }
 
-static uint64_t declared_size(const check_machine *m, const ir_memory *memory) {
+static uint64_t declared_size(check_machine *m, const ir_memory *memory) {
   uint64_t size = memory->size;
   bool overflows = memory->count_parameter >= 0 &&
                    __builtin_mul_overflow(size, m->launch->arguments[memory->count_parameter].bits, &size);
-  if (overflows || (memory->space == IR_PRIVATE && size >= LARGEST_PRIVATE))
-    source_fail(m->pool, WEFT_ERROR_UNSUPPORTED, memory->at, "`%s` is too large", memory->name);
+  if (overflows || size >= LARGEST_PRIVATE - m->declared_bytes)
+    source_fail(m->pool, WEFT_ERROR_UNSUPPORTED, memory->at,
+                "`%s` is too large: on `check`, a kernel's arrays must come to less than 2 GiB",
+                memory->name);
+  m->declared_bytes += size;
   return size;
 }
 

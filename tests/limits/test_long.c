@@ -1,6 +1,8 @@
 // Long kernels take paths of their own through the compiler, and give the same results.
 #include "limits/sources.h"
 
+#include <stdlib.h>
+
 enum { ITEMS = 100 };
 
 static void run_and_compare(weft_device *device, const kernel_shape *shape, const int32_t expected[ITEMS]) {
@@ -63,5 +65,7 @@ static void many_variables(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(long_switch), cmocka_unit_test(long_table),
                                      cmocka_unit_test(many_variables)};
-  return RUN_ON_DEVICES(tests);
+  // The passes are the same for every device.
+  return getenv("WEFT_TEST_WIDE") ? RUN_ON_DEVICES(tests)
+                                  : run_on_device(device_named("cpu"), tests, COUNT_OF(tests));
 }

@@ -74,7 +74,7 @@ static void add_part(text *out, const char *part, size_t number, size_t count) {
     text_append(out, part, plain);
     part += plain;
     if (!*part) break;
-    text_format(out, "%zu", *part == '?' ? number * LARGE_PRIME % count : number + (*part == '$'));
+    text_format(out, "%zu", *part == '?' && count ? number * LARGE_PRIME % count : number + (*part == '$'));
     part++;
   }
 }

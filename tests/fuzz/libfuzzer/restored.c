@@ -75,7 +75,7 @@ static SEXP value_of(char type, char **words, size_t count) {
                   : type == 'r' ? RAWSXP
                                 : VECSXP;
   SEXP value = PROTECT(Rf_allocVector(kind, (R_xlen_t)count));
-  for (R_xlen_t k = 0; k < XLENGTH(value); k++) {
+  for (R_xlen_t k = 0; k < (R_xlen_t)count; k++) {
     if (kind == INTSXP) INTEGER(value)[k] = (int)strtol(words[k], NULL, 10);
     if (kind == REALSXP) REAL(value)[k] = strtod(words[k], NULL);
     if (kind == RAWSXP) RAW(value)[k] = (Rbyte)strtol(words[k], NULL, 10);
@@ -88,7 +88,7 @@ static SEXP value_of(char type, char **words, size_t count) {
 static SEXP state_of(char **lines, size_t count) {
   SEXP state = PROTECT(Rf_allocVector(VECSXP, (R_xlen_t)count));
   SEXP names = PROTECT(Rf_allocVector(STRSXP, (R_xlen_t)count));
-  for (R_xlen_t k = 0; k < XLENGTH(state); k++) {
+  for (R_xlen_t k = 0; k < (R_xlen_t)count; k++) {
     char *words[MOST_PARTS];
     size_t word_count = split(lines[k], " ", words);
     if (word_count) SET_STRING_ELT(names, k, Rf_mkChar(words[0]));

@@ -1,4 +1,4 @@
-// Compiled programs (program.c), and the tasks that run them (run.c).
+// Compiled programs (program.c), and the tasks that run them (run.h).
 #ifndef WEFT_RUNTIME_PROGRAM_H
 #define WEFT_RUNTIME_PROGRAM_H
 

@@ -1,5 +1,6 @@
 // The command doctor. tests/doctor has its findings.
 #define _POSIX_C_SOURCE 200809L
+#include "base/platform.h"
 #include "program.h"
 
 #include <stdlib.h>
@@ -16,8 +17,8 @@ static void gives_json_and_fails_for_a_problem(void **state) {
   assert_string_equal(run->err.bytes, "");
   ASSERT_CONTAINS(run->out.bytes, "{\"name\": \"check\", \"driver\": \"check\"");
   ASSERT_CONTAINS(run->out.bytes, "\"platform\": -1, \"result\": \"ok\"");
-  ASSERT_CONTAINS(run->out.bytes, "\"command\": \"unset WEFT_CC\"");
-  ASSERT_CONTAINS(weft("doctor")->out.bytes, "\n      unset WEFT_CC\n");
+  ASSERT_CONTAINS(run->out.bytes, UNIX_OR_WINDOWS("\"command\": \"unset WEFT_CC\"", "\"command\": \"\""));
+  ASSERT_CONTAINS(weft("doctor")->out.bytes, UNIX_OR_WINDOWS("\n      unset WEFT_CC\n", "Correct it"));
 }
 
 static void wrong_usage_exits_with_2(void **state) {

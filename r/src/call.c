@@ -151,10 +151,9 @@ static bool holds_buffer(const slot *at) {
 
 static weft_device *choose_device(const launch *call) {
   SEXP device = call->options[OPTION_DEVICE];
-  for (const slot *at = call->slots; device == R_NilValue && at < call->slots + call->count; at++)
-    if (holds_buffer(at))
-      return kernel_device(weft_buffer_describe(handle_get(at->value, HANDLE_BUFFER, at->about))->device);
-  return kernel_device(device_get(device, (subject){.argument = ".device"}));
+  for (const slot *at = call->slots; at < call->slots + call->count; at++)
+    if (holds_buffer(at)) return launch_device(device, at->value, at->about);
+  return launch_device(device, R_NilValue, (subject){0});
 }
 
 // ---- Conversion ----

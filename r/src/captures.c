@@ -37,13 +37,6 @@ SEXP ffi_find_identical(SEXP keys, SEXP key) {
   return found;
 }
 
-static SEXP field_of(SEXP list, const char *name) {
-  SEXP names = Rf_getAttrib(list, R_NamesSymbol);
-  for (R_xlen_t index = 0; index < XLENGTH(list); index++)
-    if (strcmp(CHAR(STRING_ELT(names, index)), name) == 0) return VECTOR_ELT(list, index);
-  return R_NilValue;
-}
-
 // What every translation assumes of an input: for a string, itself; for other data, its class, its type or
 // dtype, its rank and whether it has one element. Of a list or an environment, only the first two count.
 SEXP ffi_input_signature(SEXP x) {
@@ -68,8 +61,8 @@ SEXP ffi_input_signature(SEXP x) {
 }
 
 static bool step_holds(SEXP step, SEXP frame) {
-  SEXP input = field_of(step, "input"), assumed = field_of(step, "assumed");
-  SEXP value = PROTECT(Rf_eval(field_of(step, "host"), frame));
+  SEXP input = list_field(step, "input"), assumed = list_field(step, "assumed");
+  SEXP value = PROTECT(Rf_eval(list_field(step, "host"), frame));
   if (input != R_NilValue) Rf_defineVar(Rf_installChar(STRING_ELT(input, 0)), value, frame);
   // One of R's own functions is its own signature.
   bool is_plain = input == R_NilValue || (value == assumed && Rf_isFunction(value));

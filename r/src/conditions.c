@@ -18,6 +18,13 @@
 
 SEXP utf8_string(const char *text) { return Rf_ScalarString(text ? Rf_mkCharCE(text, CE_UTF8) : NA_STRING); }
 
+SEXP list_field(SEXP x, const char *name) {
+  SEXP names = TYPEOF(x) == VECSXP ? Rf_getAttrib(x, R_NamesSymbol) : R_NilValue;
+  for (R_xlen_t at = 0, count = Rf_xlength(names); at < count; at++)
+    if (strcmp(CHAR(STRING_ELT(names, at)), name) == 0) return VECTOR_ELT(x, at);
+  return R_NilValue;
+}
+
 static const char *format_with(const char *format, va_list arguments) {
   char text[2048];
   vsnprintf(text, sizeof text, format, arguments);

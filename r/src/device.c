@@ -45,6 +45,12 @@ weft_device *kernel_device(weft_device *device) {
   return partner;
 }
 
+weft_device *launch_device(SEXP device, SEXP buffer, subject about_buffer) {
+  if (device != R_NilValue || buffer == R_NilValue)
+    return kernel_device(device_get(device, (subject){.argument = ".device"}));
+  return kernel_device(weft_buffer_describe(handle_get(buffer, HANDLE_BUFFER, about_buffer))->device);
+}
+
 // device_get() relies on the name coming first.
 static SEXP as_list(const weft_device_info *info) {
   static const char *const kind_names[] = {[WEFT_DEVICE_CPU] = "cpu",

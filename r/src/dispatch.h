@@ -57,8 +57,6 @@ SEXP compile_info(const call_key *key, SEXP args, SEXP default_device);
 
 // "`x$a`", for a leaf counted from 0.
 const char *input_name(const call_key *key, int leaf);
-// A list's element of exactly this name. NULL if there is none, or if x is no list.
-SEXP list_field(SEXP x, const char *name);
 // The argument is a list, which evaluates to itself, or C's NULL for none.
 SEXP call_with(SEXP function, SEXP argument);
 // False if x is no vector of whole numbers that can be extents.

@@ -14,16 +14,6 @@ static const char *const dtype_names[] = {
     [WEFT_I64] = "i64",   [WEFT_U8] = "ui8",  [WEFT_U16] = "ui16", [WEFT_U32] = "ui32",
     [WEFT_U64] = "ui64",  [WEFT_F32] = "f32", [WEFT_F64] = "f64"};
 
-static SEXP named_element(SEXP list, SEXP names, const char *name) {
-  for (R_xlen_t at = 0, count = Rf_xlength(names); at < count; at++)
-    if (strcmp(CHAR(STRING_ELT(names, at)), name) == 0) return VECTOR_ELT(list, at);
-  return R_NilValue;
-}
-
-SEXP list_field(SEXP x, const char *name) {
-  return TYPEOF(x) == VECSXP ? named_element(x, Rf_getAttrib(x, R_NamesSymbol), name) : R_NilValue;
-}
-
 SEXP call_with(SEXP function, SEXP argument) {
   SEXP call = PROTECT(argument ? Rf_lang2(function, argument) : Rf_lang1(function));
   SEXP result = Rf_eval(call, R_GlobalEnv);
@@ -172,10 +162,8 @@ static int extracted_dtype(const call_key *key, int leaf, SEXP dtype) {
 
 // This and the next two give the leaf's input.
 static SEXP add_buffer(const dispatch_settings *settings, call_key *key, int leaf, weft_device **device) {
-  SEXP array = key->arguments.leaves[leaf].value, names = PROTECT(Rf_getAttrib(array, R_NamesSymbol));
-  SEXP data = named_element(array, names, "data");
-  check_backend(settings, key, leaf, named_element(array, names, "backend"));
-  UNPROTECT(1);
+  SEXP array = key->arguments.leaves[leaf].value, data = list_field(array, "data");
+  check_backend(settings, key, leaf, list_field(array, "backend"));
   if (!handle_is(data, HANDLE_BUFFER)) refuse_input(key, leaf, "its $data must be a PJRTBuffer");
   const weft_buffer_info *info = weft_buffer_describe(handle_get(data, HANDLE_BUFFER, (subject){0}));
   add_value(key,

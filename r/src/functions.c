@@ -159,9 +159,7 @@ SEXP ffi_first_buffer(SEXP values) {
 }
 
 static weft_device *device_for(SEXP values, SEXP device) {
-  SEXP buffer = device == R_NilValue ? ffi_first_buffer(values) : R_NilValue;
-  if (buffer == R_NilValue) return kernel_device(device_get(device, (subject){.argument = ".device"}));
-  return kernel_device(weft_buffer_describe(handle_get(buffer, HANDLE_BUFFER, (subject){0}))->device);
+  return launch_device(device, ffi_first_buffer(values), (subject){0});
 }
 
 // The name of the device that a launch with these values would run on.

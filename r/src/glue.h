@@ -38,6 +38,8 @@ SEXP package_namespace(void);
 // "a factor", "a character vector"
 const char *describe_object(SEXP x);
 SEXP utf8_string(const char *text);
+// A list's element of exactly this name. NULL if there is none, or if x is no list.
+SEXP list_field(SEXP x, const char *name);
 
 // ---- handles.c ----
 
@@ -86,6 +88,8 @@ weft_device *device_get(SEXP x, subject about);
 bool device_is_host(const weft_device *device);
 // The device that runs kernels on this one's buffers: itself, or for one of XLA's, `cpu` or `cuda:N`.
 weft_device *kernel_device(weft_device *device);
+// Where a launch runs: on `.device`, else beside its first buffer, else on the default. Either may be NULL.
+weft_device *launch_device(SEXP device, SEXP buffer, subject about_buffer);
 
 // ---- policy.c: where the packages that weft stands in for convert in their own way ----
 

@@ -42,6 +42,18 @@ operate <- function(name, operands) {
   run_vectorized(baseenv()[[name]], operands)
 }
 
+r_type_of <- function(x) {
+  if (!is_buffer(x)) return(typeof(x))
+  dtype <- weft_dtype(x)
+  if (dtype == "f64") return("double")
+  if (has_integer64(x)) {
+    stop_weft(sprintf(
+      "R has no type that holds a buffer of %s. Convert it with weft_buffer(dtype = \"f64\"), or use as_array().", dtype
+    ), "unsupported")
+  }
+  if (dtype == "bool" || inherits(x, "weft_logical")) "logical" else if (startsWith(dtype, "f")) "double" else "integer"
+}
+
 check_operand <- function(x, name) {
   if (is_buffer(x) || is.null(x)) return(if (is.null(x)) integer() else x)
   if (is.object(x) && !inherits(x, c("AsIs", "table")) || !is.numeric(x) && !is.logical(x)) {

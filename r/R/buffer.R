@@ -133,6 +133,10 @@ weft_dtype <- function(x) {
   describe_buffer(x)$dtype
 }
 
+is_buffer <- function(x) {
+  inherits(x, "weft_buffer")
+}
+
 describe_buffer <- function(x) {
   .Call(ffi_buffer_describe, x)
 }

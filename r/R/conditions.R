@@ -58,6 +58,12 @@ stop_argument <- function(argument, ...) {
   stop_weft(paste0("`", argument, "` ", ...), argument = argument)
 }
 
+describe_value <- function(x) {
+  .Call(ffi_describe_object, x)
+}
+
+counted <- function(n, noun) paste0(format(n, big.mark = ",", scientific = FALSE), " ", noun, if (n != 1) "s")
+
 require_bit64 <- function() {
   if (!requireNamespace("bit64", quietly = TRUE)) {
     stop_weft("Values of u32, i64 and u64 come to R as integer64. Install the package bit64.", "unavailable")

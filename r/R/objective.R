@@ -255,8 +255,6 @@ call_objective <- function(par, part) {
   found[[part]]
 }
 
-counted <- function(n, noun) paste0(format(n, big.mark = ",", scientific = FALSE), " ", noun, if (n != 1) "s")
-
 #' @export
 print.weft_objective <- function(x, ...) {
   state <- environment(x$fn)

@@ -69,7 +69,7 @@ assign_part <- function(cx, name, operator, target, value) {
       value
     }
   }
-  value <- repeatable(cx, keep(simplify_vector(cx, value)))
+  value <- repeatable(cx, keep(simplify_vector(value)))
   assign_elements(cx, x, lapply(indices, keep), if (value$kind == "filtered") as_vector(cx, value) else value)
   x$storage$writes <- x$storage$writes + 1L
   value

@@ -37,7 +37,7 @@ translate_c <- function(cx, ..., dots) {
     value <- joined_vector(cx, parts)
   }
   value$names <- joined_names(parts)
-  simplify_vector(cx, value)
+  simplify_vector(value)
 }
 
 joined_vector <- function(cx, parts) {
@@ -176,7 +176,7 @@ translate_drop <- function(cx, x) {
   }
   dim <- Filter(function(n) !is_one(cx, n), x$dim)
   if (length(dim) < length(x$dim)) x$labels <- NULL
-  simplify_vector(cx, `[[<-`(x, "dim", if (length(dim) > 1L) dim))
+  simplify_vector(`[[<-`(x, "dim", if (length(dim) > 1L) dim))
 }
 
 translate_which <- function(cx, x) {

@@ -131,7 +131,7 @@ short_circuit <- function(operator) {
 }
 
 translate_ifelse <- function(cx, test, yes, no) {
-  test <- simplify_vector(cx, check_numeric(cx, argument_value(cx, test)))
+  test <- simplify_vector(check_numeric(cx, argument_value(cx, test)))
   if (test$kind != "scalar") {
     test <- kept_across(cx, as_vector(cx, test), list(yes, no))
     yes <- argument_value(cx, yes)

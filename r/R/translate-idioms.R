@@ -11,7 +11,7 @@ translate_in <- function(cx, x, table) {
   }
   x <- as_vector(cx, check_numeric(cx, x))
   table <- reusable(cx, check_numeric(cx, table))
-  simplify_vector(cx, new_vector(cx, "logical", x$length, from = list(x, table), computed = TRUE, function(k) {
+  simplify_vector(new_vector(cx, "logical", x$length, from = list(x, table), computed = TRUE, function(k) {
     sought <- x$element(k)
     is_found <- new_variable(cx, "bool", "false")
     for_elements(cx, table, function(element) {
@@ -70,7 +70,7 @@ translate_quantile <- function(cx, x, probs = constant_value(cx, 0:4 / 4), na.rm
     is_defined <- sprintf("(%s > 0) & !isnan(%s)", sorted$length$code, p)
     choose_scalar(cx, "double", is_defined, between(p), na_scalar("double"))
   })
-  simplify_vector(cx, `[[<-`(value, "names", labels))
+  simplify_vector(`[[<-`(value, "names", labels))
 }
 
 percent_names <- function(probs) {

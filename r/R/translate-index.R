@@ -138,7 +138,7 @@ dropping_selection <- function(cx, index, extent) {
     }
     index$negation_of <- constant_value(cx, dropped)
   }
-  dropped <- simplify_vector(cx, index$negation_of)
+  dropped <- simplify_vector(index$negation_of)
   if (dropped$kind == "scalar") dropping_one(cx, dropped, extent) else dropping_many(cx, as_vector(cx, dropped), extent)
 }
 
@@ -238,7 +238,7 @@ select_from_vector <- function(cx, x, index) {
 
 selected_vector <- function(cx, x, selection) {
   x <- repeatable(cx, x)
-  simplify_vector(cx, new_vector(cx, x$type, selection$count, from = c(list(x), selection$from), function(k) {
+  simplify_vector(new_vector(cx, x$type, selection$count, from = c(list(x), selection$from), function(k) {
     position <- selection$at(k)
     if (!isTRUE(selection$may_miss)) {
       return(x$element(position))
@@ -335,7 +335,7 @@ is_one <- function(cx, n) !is.null(n$host) && assume(cx, call("==", n$host, 1L))
 # Lists -----------------------------------------------------------------------------------------------------
 
 list_key <- function(cx, index) {
-  index <- simplify_vector(cx, index)
+  index <- simplify_vector(index)
   if (index$kind == "scalar" && is.null(index$host)) {
     refuse(cx, "The index of a list must be the same for every item.", "Use a matrix, or one vector with offsets.")
   }

@@ -246,7 +246,7 @@ lift_draws <- function(cx, name, arguments) {
   length <- draw_count(cx, arguments[[first]])
   arguments[[first]] <- NULL
   arguments <- lapply(arguments, function(x) {
-    x <- simplify_vector(cx, x)
+    x <- simplify_vector(x)
     if (x$kind == "scalar") return(x)
     x <- as_vector(cx, x)
     if (same_length(cx, x$length, length)) x else repeatable(cx, x)

@@ -202,7 +202,7 @@ translate_update <- function(cx, call, operation) {
   }
   if (operation == "accumulate") {
     if (is_summed) uses_header(cx, "weft/reduce.h")
-    value <- simplify_vector(cx, operands$value)
+    value <- simplify_vector(operands$value)
     if (value$kind != "scalar") {
       value <- as_vector(cx, value)
       require_same_length(cx, value$length, target$selection$count, "the value and the target have different lengths.")

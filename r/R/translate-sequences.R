@@ -178,7 +178,7 @@ sample_indices <- function(cx, n, size, replace, prob) {
     return(shuffled_indices(cx, n, size))
   }
   draw <- if (has_weights) weighted_draw(cx, n, prob) else function() draw_position(cx, n)
-  simplify_vector(cx, new_vector(cx, "integer", size, computed = TRUE, once = TRUE, function(k) {
+  simplify_vector(new_vector(cx, "integer", size, computed = TRUE, once = TRUE, function(k) {
     `[[<-`(position_arithmetic(cx, "+", draw(), 1L), "within", n$host)
   }))
 }

@@ -96,7 +96,7 @@ as_scalar <- function(cx, x, what, allow_factor = FALSE) {
 }
 
 # A vector of one element is computed at once, as a scalar.
-simplify_vector <- function(cx, x) {
+simplify_vector <- function(x) {
   if (x$kind != "vector" || !has_one_element(x) || !is.null(x$dim)) {
     return(x)
   }

@@ -70,7 +70,8 @@ compile_translation <- function(translation) {
     result_at = which(roles == "result"),
     warnings_at = which(roles == "warnings"),
     seed_at = which(roles == "seed"),
-    written_at = which(is_written)
+    written_at = which(is_written),
+    outputs_at = which(is_written)[order(vapply(parameters[is_written], `[[`, 0, "argument"))]
   ))
 }
 
@@ -108,25 +109,4 @@ launch_compiled <- function(compiled, values, range, group = NULL, device = NULL
     for (text in compiled$warnings[written[[compiled$warnings_at]] != 0L]) warn_weft(text, "function")
   }
   written
-}
-
-# C calls this. A fault that the core found by itself, such as a race, cites the generated source, uses its names,
-# and counts from 0.
-fault_in_r_terms <- function(message, labels) {
-  if (grepl("^entry\\w*: ", message)) {
-    message <- gsub("^entry\\w*: |\nin entry\\w*\\(.*", "", message)
-    for (axis in 3:1) message <- sub(paste("axis", axis - 1L), paste("axis", axis), message, fixed = TRUE)
-  }
-  message <- sub("kernel `entry\\w*`", "the function", message)
-  lines <- strsplit(message, "\n", fixed = TRUE)[[1L]]
-  placed <- grep("^<[^ ]*>:[0-9]+:[0-9]+: ", lines)
-  if (!identical(placed[1L], 1L)) return(message)
-  message <- paste(sub("^[^ ]* ", "", sub(" here", "", lines[placed], fixed = TRUE)), collapse = " ")
-
-  places <- gregexpr("(?<=element |item |item \\(|[0-9], )[0-9]+", message, perl = TRUE)
-  regmatches(message, places) <- list(sprintf("%.0f", as.double(regmatches(message, places)[[1L]]) + 1))
-  names <- gregexpr("`[a-z][0-9]+`", message)
-  known <- labels[gsub("`", "", regmatches(message, names)[[1L]], fixed = TRUE)]
-  regmatches(message, names) <- list(ifelse(is.na(known), "an array", sprintf("`%s`", known)))
-  sub("memory an array", "memory", message, fixed = TRUE)
 }

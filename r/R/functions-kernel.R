@@ -103,8 +103,7 @@ call_kernel <- function() {
   if (derives) return(launch_derived(compiled, frame, given, state))
   values <- separate_buffers(compiled, bind_parameters(compiled, frame))
   written <- launch_compiled(compiled, values, range, group, given$.device)
-  at <- compiled$written_at
-  at <- at[order(vapply(compiled$parameters[at], `[[`, 0, "argument"))]
+  at <- compiled$outputs_at
   written <- structure(written[at], names = unname(compiled$labels[at]))
   if (length(written)) written else invisible(written)
 }

@@ -97,7 +97,9 @@ take_step <- function(compiled, step) {
     kernel <- tryCatch(.Call(ffi_kernel_gradient, compiled$kernel$handle, step$mode, names(labels)[at]),
       weft_error_unsupported = identity
     )
-    if (inherits(kernel, "error")) stop_no_derivative(conditionMessage(kernel), compiled)
+    if (inherits(kernel, "error")) {
+      stop_weft(refusal_in_r_terms(conditionMessage(kernel), compiled$places, labels), "unsupported")
+    }
     known[[key]] <- c(kernel, derived = new.env(parent = emptyenv()))
   }
   compiled$kernel <- known[[key]]
@@ -109,19 +111,10 @@ take_step <- function(compiled, step) {
   compiled
 }
 
-stop_no_derivative <- function(message, compiled) {
-  labels <- compiled$labels[!is.na(compiled$labels)]
-  names <- gregexpr("(?<=`)(d_)*p[0-9]+(?=`)", message, perl = TRUE)
-  found <- regmatches(message, names)[[1L]]
-  regmatches(message, names) <- list(ifelse(found %in% names(labels), labels[found], found))
-  stop_weft(refusal_in_r_terms(message, compiled$places), "unsupported")
-}
-
 launch_derived <- function(compiled, frame, given, state) {
   known <- differentiated_values(frame, given, state)
   values <- bind_parameters(compiled, frame)
-  at <- compiled$written_at
-  outputs <- compiled$labels[at[order(vapply(compiled$parameters[at], `[[`, 0, "argument"))]]
+  outputs <- compiled$labels[compiled$outputs_at]
   for (step in state$steps) compiled <- take_step(compiled, step)
   labels <- compiled$labels
   values <- c(values, known[labels[-seq_along(values)]])

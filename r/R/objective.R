@@ -132,32 +132,14 @@ derived_kernel <- function(state, name) {
     if (name == "hessian") options <- c(options, "--forward=entry_reverse:par,d_par")
     module <- tryCatch(.Call(ffi_module_compile, state$source, NULL, options), weft_error = identity)
     if (inherits(module, c("weft_error_compile", "weft_error_unsupported"))) {
-      stop_weft(refusal_in_r_terms(conditionMessage(module), state$places, name == "hessian"), "unsupported")
+      text <- refusal_in_r_terms(conditionMessage(module), state$places, is_second = name == "hessian")
+      stop_weft(text, "unsupported")
     }
     if (inherits(module, "error")) stop(module)
     entry <- if (name == "hessian") "entry_reverse_forward" else "entry_reverse"
     state$kernels[[name]] <- .Call(ffi_module_kernel, module, entry)$handle
   }
   state$kernels[[name]]
-}
-
-reasons_in_r_terms <- c(
-  "^cannot differentiate `[^`]*` in its argument (`[^`]*`).*" = "there is no derivative of this function in \\1",
-  "^cannot differentiate `[^`]*`, which is internal.*" = "there is no derivative of this function",
-  "^cannot differentiate `[^`]*`: " = "",
-  "`[a-z][0-9]+`" = "a vector"
-)
-
-# The compiler cites a line of the generated source, either first or as the call that leads into a header.
-refusal_in_r_terms <- function(message, places, is_second = FALSE) {
-  line <- regmatches(message, regexpr("(?<=<source>:)[0-9]+", message, perl = TRUE))
-  place <- c(places[as.integer(line)], "")[1L]
-  reason <- sub("^[^ ]*:[0-9]+:[0-9]+: (error: )?", "", sub("\n.*", "", message))
-  for (pattern in names(reasons_in_r_terms)) reason <- gsub(pattern, reasons_in_r_terms[[pattern]], reason)
-  sprintf(
-    "Cannot differentiate %s%s.\n%s%s.", if (nzchar(place)) sprintf("`%s`", place) else "the function",
-    if (is_second) " twice" else "", toupper(substr(reason, 1L, 1L)), sub("\\.$", "", substring(reason, 2L))
-  )
 }
 
 # ---- Evaluating ----

@@ -101,10 +101,10 @@ launch_compiled <- function(compiled, values, range, group = NULL, device = NULL
   if (length(compiled$seed_at)) values[[compiled$seed_at]] <- weft_seed()
   # With nothing written, no later read would show the kernel's output.
   must_wait <- isTRUE(compiled$can_fail) || !length(compiled$result_at) && !length(compiled$written_at)
-  written <- .Call(
+  written <- naming_all_axes(range, .Call(
     ffi_entry_launch, compiled$kernel$handle, values, how, compiled$labels, launch_extents(range),
     launch_extents(group), device, must_wait
-  )
+  ))
   if (length(compiled$warnings_at)) {
     for (text in compiled$warnings[written[[compiled$warnings_at]] != 0L]) warn_weft(text, "function")
   }

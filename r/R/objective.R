@@ -202,7 +202,9 @@ objective_sums <- function(state, shares, point, part) {
 }
 
 all_sums <- function(state, point, part) {
-  if (state$version == 1L) objective_sums(state, NULL, point, part) else spread_sums(state, point, part)
+  naming_all_axes(
+    state$range, if (state$version == 1L) objective_sums(state, NULL, point, part) else spread_sums(state, point, part)
+  )
 }
 
 # A value that is NaN has no slope, though log() of a negative number, say, has a formula for one.

@@ -28,6 +28,17 @@ fault_in_r_terms <- function(message, labels) {
   sub("memory an array", "memory", with_labels(message, labels, "an array"), fixed = TRUE)
 }
 
+# The core counts through the third and later axes of a range as one.
+naming_all_axes <- function(range, code) {
+  if (length(range) <= 3L) return(code)
+  tryCatch(code, weft_error_fault = function(error) {
+    places <- gregexpr("item \\([0-9]+, [0-9]+, \\K[0-9]+(?=\\))", error$message, perl = TRUE)
+    indices <- arrayInd(as.double(regmatches(error$message, places)[[1L]]), range[-(1:2)])
+    regmatches(error$message, places) <- list(apply(indices, 1L, function(item) toString(as.integer(item))))
+    stop(error)
+  })
+}
+
 # ---- Derivatives that are refused ----
 
 reasons_in_r_terms <- c(

@@ -108,11 +108,11 @@ spread_items <- function(kind, compiled, values, frame, spread) {
   job$kernels$entry <- compiled$kernel$handle
   if (length(compiled$seed_at)) values[[compiled$seed_at]] <- weft_seed()
   whole <- whole_share(job, compiled, values, frame)
-  outcome <- if (is.null(spread$cluster)) {
+  outcome <- naming_all_axes(frame$range, if (is.null(spread$cluster)) {
     run_shares(job, share_out(job, whole, spread$devices, list(), is_kept = FALSE), list())
   } else {
     run_on_cluster(spread, job, whole)
-  }
+  })
   for (text in job$warnings[outcome$warned != 0L]) warn_weft(text, "function")
   result <- outcome$result
   outcome$result <- NULL # While a list holds the vector, R would copy it at the first change.

@@ -33,6 +33,14 @@ test_that("any axis of the range can be the one that is shared out", {
   }
 })
 
+test_that("an error names the item along each of more than three axes", {
+  f <- function(i, j, k, l, p = 1) if (i == 2 && j == 1 && k == 2 && l == 4) stop("no") else p
+  for (device in list("check", thirds)) {
+    expect_error(weft_map(c(2, 2, 3, 5), f, .device = device), "at item (2, 1, 2, 4).", fixed = TRUE)
+    expect_error(weft_objective(c(2, 2, 3, 5), f, 1, .device = device)$fn(1), "at item (2, 1, 2, 4).", fixed = TRUE)
+  }
+})
+
 # The lengths of the data that the first of two halves of ten observations holds.
 held_lengths <- function(f) {
   obj <- weft_objective(10, f, 1, .device = c("check", "check"))

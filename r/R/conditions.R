@@ -58,6 +58,16 @@ stop_argument <- function(argument, ...) {
   stop_weft(paste0("`", argument, "` ", ...), argument = argument)
 }
 
+# The value of the code, or else its error. That of setTimeLimit() goes on: R raises it once, wherever it happens to be,
+# and gives it no class.
+value_or_error <- function(code) {
+  tryCatch(code, error = function(error) {
+    limits <- sprintf("reached %s time limit", c("elapsed", "CPU", "session elapsed", "session CPU"))
+    if (conditionMessage(error) %in% gettext(limits, domain = "R")) stop(error)
+    error
+  })
+}
+
 describe_value <- function(x) {
   .Call(ffi_describe_object, x)
 }

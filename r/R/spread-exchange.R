@@ -17,7 +17,7 @@ exchange <- function(cluster, requests) {
 
   # Until all replies are read, a socket may hold a part of a message, or a reply that nobody waits for.
   master$spoilt <- c(master$spoilt, sockets)
-  replies <- tryCatch(parallel::clusterApply(cluster, lapply(requests, c, heading), greet), error = identity)
+  replies <- value_or_error(parallel::clusterApply(cluster, lapply(requests, c, heading), greet))
   if (inherits(replies, "error")) stop_lost_worker(conditionMessage(replies))
   for (reply in replies) {
     if (inherits(reply, "errorValue")) stop_lost_worker(paste("mirai gave the error", format(unclass(reply))))

@@ -31,7 +31,7 @@ match_arguments <- function(cx, formals, arguments) {
     return(structure(positions, names = names(formals)[seq_along(arguments)]))
   }
   definition <- as.function(c(formals, list(NULL)))
-  matched <- tryCatch(match.call(definition, as.call(c(quote(f), positions)), FALSE), error = identity)
+  matched <- value_or_error(match.call(definition, as.call(c(quote(f), positions)), FALSE))
   if (inherits(matched, "error")) {
     takes <- if (length(formals)) toString(sprintf("`%s`", names(formals))) else "no arguments"
     problem <- if (grepl("unused", conditionMessage(matched))) {

@@ -341,7 +341,7 @@ translate_namespace <- function(cx, call) {
   if (identical(as.character(call[[2L]]), "weft") && as.character(call[[3L]]) %in% model_names()) {
     return(list(kind = "builtin", name = as.character(call[[3L]])))
   }
-  if (inherits(try(eval(call, baseenv()), silent = TRUE), "try-error")) refuse(cx, "There is no such object.")
+  if (inherits(value_or_error(eval(call, baseenv())), "error")) refuse(cx, "There is no such object.")
   input_value(cx, call)
 }
 

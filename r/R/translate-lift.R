@@ -19,7 +19,7 @@ fold_constants <- function(cx, name, arguments) {
   if (is.primitive(builtin_function(name)) && name %in% names(elementwise_rules)) {
     constants <- in_formal_order(name, constants)
   }
-  result <- tryCatch(do.call(builtin_function(name), constants), warning = function(w) NULL, error = function(e) NULL)
+  result <- value_or_error(tryCatch(do.call(builtin_function(name), constants), warning = function(w) NULL))
   if (typeof(result) %in% scalar_types) constant_value(cx, result)
 }
 

@@ -94,8 +94,8 @@ translate_seq <- function(cx, from = NULL, to = NULL, by = NULL,
   constants <- lapply(given, function(x) if (x$kind == "scalar") x$constant)
   if (is.null(along.with) && length(given) > 2L && all(lengths(constants))) {
     is_short <- abs(c(constants$length.out, (constants$to - constants$from) / constants$by)[1L]) <= 1024
-    values <- if (isTRUE(is_short)) tryCatch(do.call(seq, constants), error = function(e) NULL)
-    if (!is.null(values)) return(constant_value(cx, values))
+    values <- if (isTRUE(is_short)) value_or_error(do.call(seq, constants))
+    if (is.atomic(values) && !is.null(values)) return(constant_value(cx, values))
   }
   is_alone <- identical(names(given), "from") && is.null(along.with)
   if (is_alone && from$kind != "scalar" && !is_one(cx, length_of(cx, from))) {

@@ -237,6 +237,19 @@ test_that("the functions can be saved, and sent to other processes", {
   expect_identical(parallel::mclapply(1:2, times, mc.cores = 2L), list(3, 6))
 })
 
+test_that("a time limit that is reached while constants are folded is not lost", {
+  real <- builtin_function
+  withr::defer(replace_in_weft("builtin_function", real))
+  withr::defer(setTimeLimit())
+  endless <- function(...) {
+    setTimeLimit(elapsed = 0.01, transient = TRUE)
+    repeat NULL
+  }
+  is_folding <- function() any(vapply(sys.calls(), function(call) identical(call[[1]], quote(fold_constants)), NA))
+  replace_in_weft("builtin_function", function(name) if (is_folding()) endless else real(name))
+  expect_error(weft_map(2, function(i) i + tanh(0.125), .device = "check"), "^reached elapsed time limit")
+})
+
 test_that("an endless function can be interrupted", {
   skip_on_cran()
   spin <- function(i, step) {

@@ -26,8 +26,8 @@ run_on_cluster <- function(spread, job, whole) {
 
 # ---- Objectives ----
 
-# `leases` has the ids of the objectives that are still in use. Every message lists them, and workers drop the rest:
-# a finaliser cannot tell them itself, since it may run in the middle of another exchange.
+# `leases` has the cluster of each objective that is still in use, by id. Every message lists the ids, and workers drop
+# the rest: a finaliser cannot tell them itself, since it may run in the middle of another exchange.
 master <- list2env(list(leases = list2env(list(), parent = emptyenv()), last_stamp = 0), parent = emptyenv())
 
 # A number that this process has not given before, even if the package was loaded again.
@@ -39,9 +39,9 @@ lease_workers <- function(spread, job, whole, task) {
   whole <- on_host(job, whole)
   pieces <- cut_pieces(job, whole, length(spread$cluster))
   lease <- list2env(parent = emptyenv(), list(
-    id = sprintf("%.0f", new_stamp()), cluster = spread$cluster, pieces = length(pieces), process = Sys.getpid()
+    id = sprintf("%.0f", new_stamp()), pieces = length(pieces), process = Sys.getpid()
   ))
-  master$leases[[lease$id]] <- TRUE
+  master$leases[[lease$id]] <- spread$cluster
   reg.finalizer(lease, end_lease)
   request <- list(id = lease$id, devices = spread$devices, task = task, only_keep = TRUE)
   replies <- ask_all(spread$cluster, request, 0L)
@@ -50,10 +50,12 @@ lease_workers <- function(spread, job, whole, task) {
 }
 
 run_leased <- function(lease, job, task) {
-  if (lease$process != Sys.getpid() || is.null(master$leases[[lease$id]])) {
-    stop_weft("This objective's data are on the workers of another session. Make it again.", "cluster")
+  cluster <- master$leases[[lease$id]]
+  if (lease$process != Sys.getpid() || is.null(cluster)) {
+    text <- "This objective was made in another session, or is a copy of one that is gone. Make it again."
+    stop_weft(text, "cluster")
   }
-  replies <- ask_all(lease$cluster, list(id = lease$id, task = task), lease$pieces)
+  replies <- ask_all(cluster, list(id = lease$id, task = task), lease$pieces)
   join_replies(job, replies, lease$pieces)
 }
 

@@ -205,6 +205,7 @@ test_that("an objective says so when its workers' data are out of reach", {
   saveRDS(obj, saved)
   restored <- in_fresh_r(function(path) tryCatch(readRDS(path)$fn(1), weft_error_cluster = conditionMessage), saved)
   expect_match(restored, "another session")
+  expect_identical(readRDS(saved)$fn(2), 20)
 
   on_workers(cluster[2], quote(assign("kept", list(), weft:::worker)))
   expect_error(obj$fn(1), "no longer has its share", class = "weft_error_cluster")

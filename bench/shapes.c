@@ -6,6 +6,7 @@
   "kernel void k(global const float *x, global float *y, int n) {\n"                                         \
   "int i = get_global_id(0); float s = x[i];\n"
 #define END "y[i] = s; }\n"
+#define TEN(text) text text text text text text text text text text
 #define REVERSE "--reverse=k:x,y"
 
 // clang-format off
@@ -51,7 +52,12 @@ const kernel_shape excessive_shapes[] = {
     {"falling cases", 1600, {BEGIN "switch (i) {", "case @: s *= s;", "}" END}, .refusal = "levels of control"},
     {"recursive calls", 1600, {"float f(float a) { if (a > 9) return a;", "a = f(a + @);", "return a; }" BEGIN "s = f(s);" END},
      .refusal = "levels of control"},
-    {"tangled gotos", 1000, {BEGIN, "l@: s *= s; if (s < @) goto l?;", END}, .refusal = "gotos become loops"},
+    {"tangled gotos", 3000, {BEGIN, "l@: s *= s; if (s < @) goto l?;", END}, .refusal = "levels of control"},
+    {"nested helpers", 3, {"float f0(const float *a) { return *a; }\n",
+                           "float f$(const float *a) { float s = 0;" TEN(TEN("while (s < *a) ")) "s += f@(a); return s; }\n",
+                           BEGIN "s = f@(x);" END}, .refusal = "levels of loops"},
+    {"jumps inward", 1000, {BEGIN, "if (n == @) goto l@;", TEN(TEN("while (s < n) ")) "{", "l@: s *= s;", "}" END},
+     .refusal = "gotos become loops"},
     {"pointers", 300, {BEGIN "float *p = y;", "float a@[2]; if (n == @) p = a@; s += p[i];", END},
      .refusal = "pointers may reach"},
     {"variable chain", 3000, {BEGIN, "float v@ = 0;", "float v@ = s; while (n--) {", "v@ += v$;", "} s = v0;" END},

@@ -3,12 +3,13 @@
 #include "ir/limits.h"
 #include "ir/passes.h"
 
-enum { FEW_LABELS = 64 };
+enum { FEW_LABELS = 64, FEW_CROSSING_LOOPS = 32 };
 
 typedef struct {
   ir_instr *label;
   LIST(ir_instr *) forward, backward; // Its gotos, in the order of the text.
   ir_instr *gate;                     // The outermost label so far that leads to it.
+  bool is_tangled;                    // Its loop has been counted with an earlier label's.
 } destination;
 
 typedef struct {
@@ -148,6 +149,50 @@ static void steer_inward_jumps(jumps *j) {
   }
 }
 
+typedef LIST(destination *) tangle;
+
+// The labels of one body, from this one on, whose loops overlap.
+static tangle find_tangle(jumps *j, destination *first) {
+  tangle found = {0};
+  uint32_t reach = first->label->id;
+  for (destination *to = first; to < j->all.items + j->all.count && to->label->id <= reach; to++) {
+    if (!to->backward.count || to->label->parent != first->label->parent) continue;
+    to->is_tangled = true;
+    LIST_PUSH(j->scratch, found, to);
+    uint32_t last = to->backward.items[to->backward.count - 1]->id;
+    if (last > reach) reach = last;
+  }
+  return found;
+}
+
+// Loops that overlap must nest, and each jump is then steered through all of them. So many share one loop
+// instead, at whose top a variable chooses the label.
+static void share_loop(const jumps *j, tangle labels) {
+  ir_variable *state = ir_new_variable(j->module, j->function, IR_I32, "state");
+  ir_builder b = ir_builder_before(j->module, j->function, labels.items[0]->label);
+  ir_set(&b, state, ir_int(&b, IR_I32, 0));
+  ir_instr *top = ir_statement(&b, IR_LABEL);
+  for (size_t k = 0; k < labels.count; k++) {
+    const destination *to = labels.items[k];
+    ir_builder arm = ir_builder_inside(&b, &ir_if(&b, is_heading_for(&b, state, (int64_t)k))->body);
+    ir_jump(&arm, IR_GOTO, to->label);
+    for (size_t g = 0; g < to->backward.count; g++) {
+      ir_builder leaving = ir_builder_before(j->module, j->function, to->backward.items[g]);
+      ir_set(&leaving, state, ir_int(&leaving, IR_I32, (int64_t)k));
+      to->backward.items[g]->target = top;
+    }
+  }
+}
+
+static void untangle(jumps *j) {
+  for (destination *to = j->all.items; to < j->all.items + j->all.count; to++) {
+    if (!to->backward.count || to->is_tangled) continue;
+    tangle labels = find_tangle(j, to);
+    if (labels.count > FEW_CROSSING_LOOPS) share_loop(j, labels);
+  }
+  collect(j);
+}
+
 static void make_breaks(ir_instr *const *gotos, size_t count, ir_instr *block) {
   for (size_t k = 0; k < count; k++) {
     gotos[k]->op = IR_BREAK;
@@ -183,6 +228,7 @@ void ir_remove_gotos(ir_module *module, ir_function *function) {
     if (j.all.count > FEW_LABELS) flatten_arms(&j);
     steer_inward_jumps(&j);
     collect(&j);
+    untangle(&j);
     for (size_t k = j.all.count; k-- > 0;) {
       if (j.all.items[k].backward.count) form_loop(&j, &j.all.items[k]);
       if (k % IR_MAX_DEPTH == 0) ir_limit_depth(j.scratch, function);

@@ -10,20 +10,22 @@ void ir_limit_operations(arena *pool, const ir_function *function, size_t count,
     ir_refuse_size(pool, function, IR_MAX_OPERATIONS, arena_format(pool, "operations %s", cause));
 }
 
-static bool is_deeper(const ir_body *body, int levels) {
-  if (body->first && levels < 0) return true;
+static void limit_body(arena *pool, const ir_function *function, const ir_body *body, int levels, int loops) {
+  if (levels > IR_MAX_DEPTH)
+    ir_refuse_size(pool, function, IR_MAX_DEPTH,
+                   "levels of control flow, counting its helpers, recursive calls, and jumps that cross");
+  if (loops > IR_MAX_LOOP_DEPTH)
+    ir_refuse_size(pool, function, IR_MAX_LOOP_DEPTH,
+                   "levels of loops, counting its helpers, recursion and gotos");
   IR_EACH (instr, body) {
-    if (ir_is_construct(instr) &&
-        (is_deeper(&instr->body, levels - 1) || is_deeper(&instr->otherwise, levels - 1)))
-      return true;
+    if (!ir_is_construct(instr)) continue;
+    limit_body(pool, function, &instr->body, levels + 1, loops + (instr->op == IR_LOOP));
+    limit_body(pool, function, &instr->otherwise, levels + 1, loops);
   }
-  return false;
 }
 
 void ir_limit_depth(arena *pool, const ir_function *function) {
-  if (is_deeper(&function->body, IR_MAX_DEPTH))
-    ir_refuse_size(pool, function, IR_MAX_DEPTH,
-                   "levels of control flow, counting its helpers, recursive calls, and jumps that cross");
+  limit_body(pool, function, &function->body, 0, 0);
 }
 
 void ir_limit_revisits(arena *pool, const ir_function *function, size_t *visits) {

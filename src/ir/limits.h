@@ -12,6 +12,7 @@ enum {
   IR_MAX_INLINED = 750000,       // Copied into callers, in all.
   IR_MAX_MADE = 3000000,         // In one module, with those that passes have since removed.
   IR_MAX_DEPTH = 1500,           // Of constructs. Passes recurse over them.
+  IR_MAX_LOOP_DEPTH = 256,       // An analysis may take a round for each.
   IR_MAX_TABLE_BYTES = 16 << 20, // Of a kernel's constant data, which is printed as source.
   IR_MAX_LIVE_WORDS = 4000000,
   IR_MAX_REVISITS = 25000000 // Instructions that one analysis goes over again, until it settles.

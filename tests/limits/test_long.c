@@ -62,9 +62,25 @@ static void many_variables(void **state) {
   run_and_compare(*state, &shape, expected);
 }
 
+// A state machine: each state may jump to another, forward or back, or else runs on into the next.
+static void tangled_gotos(void **state) {
+  enum { STATES = 90, JUMPS = 20 };
+  static const kernel_shape shape = {
+      .count = STATES,
+      .parts = {BEGIN "int left = 20;", "l@: s += @; if ((s + i) % 3 == 0 && left-- > 0) goto l?;\n", END}};
+  int32_t expected[ITEMS] = {0};
+  for (int i = 0; i < ITEMS; i++) {
+    for (int at = 0, left = JUMPS; at < STATES;) {
+      expected[i] += at;
+      at = (expected[i] + i) % 3 == 0 && left-- > 0 ? at * 7919 % STATES : at + 1;
+    }
+  }
+  run_and_compare(*state, &shape, expected);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(long_switch), cmocka_unit_test(long_table),
-                                     cmocka_unit_test(many_variables)};
+                                     cmocka_unit_test(many_variables), cmocka_unit_test(tangled_gotos)};
   // The passes are the same for every device.
   return getenv("WEFT_TEST_WIDE") ? RUN_ON_DEVICES(tests)
                                   : run_on_device(device_named("cpu"), tests, COUNT_OF(tests));

@@ -19,7 +19,8 @@ typedef struct {
 static bool claim(arena *scratch, candidate *c, const ir_instr *instr) {
   if (instr->op != IR_LOAD && instr->op != IR_STORE) return false;
   const ir_access *access = &instr->access;
-  if (access->memory->count_parameter >= 0) return false;
+  // A view of a recursion's frames has only some of the accesses to them.
+  if (access->memory->count_parameter >= 0 || access->memory->frames) return false;
   uint64_t offset = instr->args[0]->bits, size = access->memory->size;
   if (instr->args[0]->op != IR_CONST || size > LARGEST_PROMOTED || offset > size ||
       size - offset < ir_access_bytes(access) || offset % access->align)

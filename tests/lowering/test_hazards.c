@@ -111,9 +111,29 @@ static void a_flag_stops_only_the_items_that_see_it(void **state) {
   assert_int_equal(counts[2], counts[1]);
 }
 
+// Once the call is found never to happen, every place in the function's frame is a constant.
+static void recursion_that_is_optimised_away(void **state) {
+  weft_kernel *kernel =
+      kernel_of("struct record { float first, middle[4]; int last; };\n"
+                "struct record ended(struct record r) { r.last = 9; return r; }\n"
+                "int f(int n) {\n"
+                "  float z = n;\n"
+                "  if (convert_int_sat(z) != convert_int_sat(z)) return f(n - 1);\n"
+                "  struct record r[2] = {0};\n"
+                "  r[n & 1] = ended(r[0]);\n"
+                "  return r[1].last;\n"
+                "}\n"
+                "kernel void k(global int *x) { x[get_global_id(0)] = f(get_global_id(0)); }",
+                NULL);
+  weft_buffer *x = BUFFER(*state, int32_t, -1, -1);
+  ASSERT_OK(LAUNCH(kernel, range_1d(2, 0), weft_arg_buffer(x)));
+  ASSERT_HOLDS(x, int32_t, 0, 9);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(divergent_control_flow),
                                      cmocka_unit_test(idle_lanes_without_checks),
+                                     cmocka_unit_test(recursion_that_is_optimised_away),
                                      cmocka_unit_test(barriers),
                                      cmocka_unit_test(partial_groups),
                                      cmocka_unit_test(items_wait_for_one_another),

@@ -21,10 +21,12 @@ sanitize() {
 }
 export -f sanitize
 
-# The tests of faults/ use a fake driver, and those of rules/ reach a GPU only with WEFT_TEST_WIDE.
-left_out=faults/
-[ -n "${WEFT_TEST_WIDE:-}" ] || left_out+='|rules/'
+# The tests of faults/ use a fake driver, and some others reach a GPU only with WEFT_TEST_WIDE.
+programs() {
+  grep -l RUN_ON_DEVICES ./*/test_*.c | grep -v faults/ |
+    if [ -n "${WEFT_TEST_WIDE:-}" ]; then cat; else xargs grep -L 'WEFT_TEST_WIDE.*RUN_ON_DEVICES'; fi
+}
 
 # Each process has a context, and more at once fill the GPU's memory.
-grep -l RUN_ON_DEVICES ./*/test_*.c | grep -vE "$left_out" | sed -E 's|^\./(.*)/test_(.*)\.c$|\1_\2|' | grep -E "$pattern" |
+programs | sed -E 's|^\./(.*)/test_(.*)\.c$|\1_\2|' | grep -E "$pattern" |
   xargs -P 8 -I{} bash -c 'sanitize {}'

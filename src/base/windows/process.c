@@ -106,7 +106,7 @@ static DWORD create(const wchar_t *program, wchar_t *line, wchar_t *variables, H
       CreateProcessW(program, line, NULL, NULL, TRUE, flags, variables, NULL, &start.StartupInfo, &made);
   DWORD error = has_started ? ERROR_SUCCESS : GetLastError();
   DeleteProcThreadAttributeList(start.lpAttributeList);
-  if (error) return error;
+  if (!has_started) return error;
 
   *out = (child){made.hProcess, CreateJobObjectW(NULL, NULL)};
   JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {.BasicLimitInformation.LimitFlags =

@@ -19,11 +19,14 @@ static char *for_host(char *word) {
 
 int main(int argc, char **argv) {
   int (*spawn)(char *const *arguments, int waits) = wine_function("ntdll", "__wine_unix_spawnvp");
+  if (!spawn) return EXIT_FAILURE;
   // Wine hands a host's program the standard output alone.
   char *start[] = {"sh", "-c", "exec \"$0\" \"$@\" 2>&1", HOST_COMPILER};
   char **arguments = calloc(ARRAYSIZE(start) + (size_t)argc, sizeof *arguments);
-  if (!spawn || !arguments) return EXIT_FAILURE;
+  if (!arguments) return EXIT_FAILURE;
   memcpy(arguments, start, sizeof start);
   for (int i = 1; i < argc; i++) arguments[ARRAYSIZE(start) + (size_t)i - 1] = for_host(argv[i]);
-  return spawn(arguments, TRUE) ? EXIT_FAILURE : EXIT_SUCCESS;
+  int status = spawn(arguments, TRUE);
+  free(arguments);
+  return status ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -15,7 +15,12 @@ translate_entry <- function(kind, host) {
   # Which arguments a weft_kernel() writes decides how they are read, and is learnt on the way.
   written <- integer()
   repeat {
-    translation <- tryCatch(translate_once(kind, host, written), weft_new_write = identity)
+    cx <- list2env(list(kind = kind, host = host, written = written), new_context())
+    # check_depth() cannot foresee every recursion, such as that through a long chain of helpers' arguments.
+    translation <- tryCatch(
+      translate_once(cx, kind),
+      weft_new_write = identity, stackOverflowError = function(error) refuse_nesting(cx)
+    )
     if (!inherits(translation, "weft_new_write")) {
       return(translation)
     }
@@ -23,8 +28,7 @@ translate_entry <- function(kind, host) {
   }
 }
 
-translate_once <- function(kind, host, written) {
-  cx <- list2env(list(kind = kind, host = host, written = written), new_context())
+translate_once <- function(cx, kind) {
   cx$rank <- assume(cx, quote(length(range)))
   assume(cx, quote(list(length(arguments), names(arguments))))
   fun <- input_value(cx, quote(f))

@@ -211,6 +211,20 @@ test_that("long chains are translated, and deep nesting is refused", {
   expect_error(weft_map(2, function_of(nest)), "nested too deeply", class = "weft_error_unsupported")
 })
 
+test_that("a long chain of helpers is translated or refused, whatever the size of R's stack", {
+  skip_if(getRversion() < "4.2.0", "R has no class for an overflow of its stack")
+  wrap <- function(inner, turn) {
+    force(inner)
+    function(x) inner(x) + 1
+  }
+  for (depth in c(10L, 28L)) {
+    chain <- Reduce(wrap, seq_len(depth), function(x) x * 2)
+    found <- tryCatch(weft_map(2, chain, .device = "check"), weft_error_unsupported = conditionMessage)
+    is_refused <- is.character(found) && depth > 10L
+    if (is_refused) expect_match(found, "nested too deeply") else expect_equal(found, chain(1:2))
+  }
+})
+
 test_that("the source has no names or values of the user's, and no number of rows", {
   f <- function(i, data, weights, width) sum(data[i, ] * weights) + mean(data[, 1] / width) + data[i + 1]
   small <- source_of(f, matrix(0.5, 5, 3), c(1, 2, 3), 2, n = 5)

@@ -16,7 +16,7 @@ need() {
 }
 
 need_program() { need "$1" "${2:-$1}" command -v "$1"; }
-need_r_package() { need "the R package $1" "r-cran-$1" Rscript -e "find.package('$1')"; }
+need_r_package() { need "the R package $1" "r-cran-$(tr '[:upper:]' '[:lower:]' <<<"$1")" Rscript -e "find.package('$1')"; }
 has_header() { echo "#include <$1>" | "${CC:-cc}" -E -x c -; }
 
 install_missing() {
